@@ -1,0 +1,40 @@
+#include "ir/bindings.h"
+
+namespace lanewise {
+
+bool is_trivial(const Expr &e) {
+    if (const auto *ramp = e.as<Ramp>()) {
+        return is_trivial(ramp->base) && is_trivial(ramp->stride);
+    }
+    if (const auto *broadcast = e.as<Broadcast>()) {
+        return is_trivial(broadcast->value);
+    }
+    return e.as<Variable>() || e.as<IntImm>() || e.as<UIntImm>() || e.as<FloatImm>() ||
+           e.as<StringImm>();
+}
+
+Expr Bindings::bind(const Expr &value, const std::string &name_hint) {
+    if (is_trivial(value)) {
+        return value;
+    }
+    // The suffix is unique by itself, so the name can't collide with one of the user's.
+    const std::string name = name_hint + "." + unique_name('l');
+    bindings_.push_back({name, value});
+    return Variable::make(value.type(), name);
+}
+
+Expr Bindings::wrap(Expr body) const {
+    for (const Binding &binding : reverse_view(bindings_)) {
+        body = Let::make(binding.name, binding.value, std::move(body));
+    }
+    return body;
+}
+
+Stmt Bindings::wrap(Stmt body) const {
+    for (const Binding &binding : reverse_view(bindings_)) {
+        body = LetStmt::make(binding.name, binding.value, std::move(body));
+    }
+    return body;
+}
+
+}  // namespace lanewise

@@ -1,0 +1,99 @@
+#include "ir/expressions.h"
+
+#include <unordered_set>
+
+namespace lanewise {
+
+std::vector<Expr> operands_of(const Expr &e) {
+    struct Collector : IRGraphVisitor {
+        std::vector<Expr> operands;
+
+        using IRGraphVisitor::include;
+        void include(const Expr &operand) override { operands.push_back(operand); }
+    } collector;
+    e.accept(&collector);
+    return std::move(collector.operands);
+}
+
+bool is_elementwise(const Expr &e) {
+    switch (e.node_type()) {
+    case IRNodeType::IntImm:
+    case IRNodeType::UIntImm:
+    case IRNodeType::FloatImm:
+    case IRNodeType::StringImm:
+    case IRNodeType::Variable:
+    case IRNodeType::Load:
+    case IRNodeType::Ramp:
+    case IRNodeType::Broadcast:
+    case IRNodeType::Let:
+    case IRNodeType::Shuffle:
+    case IRNodeType::VectorReduce:
+        return false;
+    case IRNodeType::Reinterpret:
+        return e.as<Reinterpret>()->value.type().lanes() == e.type().lanes();
+    default:
+        return true;
+    }
+}
+
+Expr with_operands(const Expr &e, const std::vector<Expr> &operands, int lanes) {
+    const Type type = e.type().with_lanes(lanes);
+    if (e.as<Cast>()) {
+        return Cast::make(type, operands[0]);
+    }
+    if (e.as<Reinterpret>()) {
+        return Reinterpret::make(type, operands[0]);
+    }
+    if (const auto *call = e.as<Call>()) {
+        return Call::make(type, call->name, operands, call->call_type, call->func,
+                          call->value_index, call->image, call->param);
+    }
+    // Every other node takes its type from its operands, so Halide's mutator can rebuild it.
+    struct Replacer : IRMutator {
+        const Expr *next = nullptr;
+
+        using IRMutator::mutate;
+        Expr mutate(const Expr & /*operand*/) override { return *next++; }
+    } replacer;
+    replacer.next = operands.data();
+    return replacer.IRMutator::mutate(e);
+}
+
+Expr broadcast_to(const Expr &e, int lanes) {
+    return e.type().lanes() == lanes ? e : Broadcast::make(e, lanes);
+}
+
+Expr lane_of(const Expr &e, int lane) {
+    return e.type().is_scalar() ? e : Shuffle::make({e}, {lane});
+}
+
+Expr concat(const std::vector<Expr> &parts) {
+    return parts.size() == 1 ? parts[0] : Shuffle::make_concat(parts);
+}
+
+bool any_node(const Expr &e, const std::function<bool(const Expr &)> &test) {
+    std::unordered_set<const IRNode *> seen{e.get()};
+    std::vector<Expr> pending{e};
+    while (!pending.empty()) {
+        const Expr node = std::move(pending.back());
+        pending.pop_back();
+        if (test(node)) {
+            return true;
+        }
+        for (Expr &operand : operands_of(node)) {
+            if (seen.insert(operand.get()).second) {
+                pending.push_back(std::move(operand));
+            }
+        }
+    }
+    return false;
+}
+
+bool has_side_effects(const Expr &e) {
+    return any_node(e, [](const Expr &node) {
+        const auto *call = node.as<Call>();
+        return call && !call->is_pure();
+    });
+}
+
+}  // namespace lanewise

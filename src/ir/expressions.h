@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise {
+
+/// The direct subexpressions of `e`, in the order of evaluation.
+std::vector<Expr> operands_of(const Expr &e);
+
+/// Whether each lane of `e` is computed from the same lane of its operands and nothing else:
+/// arithmetic, comparisons, casts, Select and calls. A scalar operand serves every lane.
+bool is_elementwise(const Expr &e);
+
+/// The elementwise operation `e` on other operands, with a result of `lanes` lanes.
+Expr with_operands(const Expr &e, const std::vector<Expr> &operands, int lanes);
+
+/// `e` if it already has `lanes` lanes, or else a Broadcast of the scalar `e`.
+Expr broadcast_to(const Expr &e, int lanes);
+
+/// One lane of `e`. Unlike Halide's extract_lane, it neither simplifies nor looks inside `e`.
+Expr lane_of(const Expr &e, int lane);
+
+/// The lanes of `parts`, one part after another.
+Expr concat(const std::vector<Expr> &parts);
+
+/// Whether any node of `e` satisfies `test`.
+bool any_node(const Expr &e, const std::function<bool(const Expr &)> &test);
+
+/// Whether `e` holds a call that has to run exactly once, in its place.
+bool has_side_effects(const Expr &e);
+
+}  // namespace lanewise

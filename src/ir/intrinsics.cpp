@@ -1,0 +1,66 @@
+#include "ir/intrinsics.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace lanewise {
+namespace {
+
+enum class Effect { None, Control, AtomicAccess };
+
+struct Description {
+    Intrinsic op;
+    std::string_view name;
+    Effect effect;
+};
+
+constexpr Description descriptions[] = {
+    {Intrinsic::Argument, "lanewise_argument", Effect::None},
+    {Intrinsic::Return, "lanewise_return", Effect::Control},
+    {Intrinsic::AtomicAdd, "lanewise_atomic_add", Effect::AtomicAccess},
+    {Intrinsic::AtomicMin, "lanewise_atomic_min", Effect::AtomicAccess},
+    {Intrinsic::AtomicMax, "lanewise_atomic_max", Effect::AtomicAccess},
+    {Intrinsic::AtomicAnd, "lanewise_atomic_and", Effect::AtomicAccess},
+    {Intrinsic::AtomicOr, "lanewise_atomic_or", Effect::AtomicAccess},
+    {Intrinsic::AtomicXor, "lanewise_atomic_xor", Effect::AtomicAccess},
+    {Intrinsic::CompareAndSwap, "lanewise_compare_and_swap", Effect::AtomicAccess},
+};
+
+const Description &describe(Intrinsic op) {
+    return *std::find_if(std::begin(descriptions), std::end(descriptions),
+                         [&](const Description &d) { return d.op == op; });
+}
+
+}  // namespace
+
+Expr make_intrinsic(Intrinsic op, Type type, const std::vector<Expr> &args) {
+    const Description &description = describe(op);
+    return Call::make(type, std::string(description.name), args,
+                      description.effect == Effect::None ? Call::PureIntrinsic : Call::Intrinsic);
+}
+
+std::optional<Intrinsic> intrinsic_of(const Call *call) {
+    if (call->is_intrinsic()) {
+        for (const Description &description : descriptions) {
+            if (description.name == call->name) {
+                return description.op;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+const Call *as_intrinsic(const Expr &e, Intrinsic op) {
+    const auto *call = e.as<Call>();
+    return call && intrinsic_of(call) == op ? call : nullptr;
+}
+
+const std::string *atomic_buffer(const Call *call) {
+    const std::optional<Intrinsic> op = intrinsic_of(call);
+    if (!op || describe(*op).effect != Effect::AtomicAccess) {
+        return nullptr;
+    }
+    return &call->args[0].as<StringImm>()->value;
+}
+
+}  // namespace lanewise

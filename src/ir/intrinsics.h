@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ir/halide.h"
+
+#include <optional>
+
+namespace lanewise {
+
+/// The operations that Lanewise adds to Halide's IR. An access names its buffer with a string and
+/// counts its index in elements of the call's type, as a Load does.
+enum class Intrinsic {
+    /// (word): a 32-bit word of the kernel's arguments, as an int32, uint32 or float32. Pure.
+    Argument,
+    /// (): ends this thread.
+    Return,
+    /// (buffer, index, operand): updates one integer and gives the value that it replaced.
+    AtomicAdd,
+    AtomicMin,
+    AtomicMax,
+    AtomicAnd,
+    AtomicOr,
+    AtomicXor,
+    /// (buffer, index, expected, desired): gives the value that was found.
+    CompareAndSwap,
+};
+
+Expr make_intrinsic(Intrinsic op, Type type, const std::vector<Expr> &args);
+
+std::optional<Intrinsic> intrinsic_of(const Call *call);
+
+/// Returns `e` as a call of `op`, or null.
+const Call *as_intrinsic(const Expr &e, Intrinsic op);
+
+/// The buffer that `call` updates atomically, or null if it is no such intrinsic.
+const std::string *atomic_buffer(const Call *call);
+
+}  // namespace lanewise

@@ -1,0 +1,69 @@
+#include "ir/kernel.h"
+
+#include <cctype>
+
+namespace lanewise {
+
+Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
+                     const std::function<Stmt(const For *)> &rewrite) {
+    struct Rewriter : IRMutator {
+        std::function<bool(const For *)> is_kernel;
+        std::function<Stmt(const For *)> rewrite;
+
+        using IRMutator::mutate;
+        using IRMutator::visit;
+        Expr mutate(const Expr &e) override { return e; }
+        Stmt visit(const For *op) override {
+            return is_kernel(op) ? rewrite(op) : IRMutator::visit(op);
+        }
+    } rewriter;
+    rewriter.is_kernel = is_kernel;
+    rewriter.rewrite = rewrite;
+    return rewriter.mutate(s);
+}
+
+KernelLoops find_kernel_loops(const Stmt &kernel) {
+    struct Finder : IRVisitor {
+        KernelLoops loops;
+
+        using IRVisitor::visit;
+        void visit(const For *op) override {
+            if (!is_gpu(op->for_type)) {
+                return;
+            }
+            for (int d = 0; d < 3; d++) {
+                if (ends_with(op->name, gpu_block_name(d))) {
+                    loops.blocks[d] = op;
+                } else if (ends_with(op->name, gpu_thread_name(d))) {
+                    loops.threads[d] = op;
+                }
+            }
+            op->body.accept(this);
+        }
+    } finder;
+    kernel.accept(&finder);
+    return finder.loops;
+}
+
+std::string func_of_loop(const std::string &loop_name) {
+    for (size_t at = loop_name.find(".s"); at != std::string::npos;
+         at = loop_name.find(".s", at + 1)) {
+        if (std::isdigit(static_cast<unsigned char>(loop_name[at + 2]))) {
+            return loop_name.substr(0, at);
+        }
+    }
+    return loop_name;
+}
+
+Stmt FuncTrackingMutator::visit(const For *op) {
+    // A kernel's own produce node lies outside it.
+    const ScopedValue<std::string> func(func_, func_.empty() ? func_of_loop(op->name) : func_);
+    return IRMutator::visit(op);
+}
+
+Stmt FuncTrackingMutator::visit(const ProducerConsumer *op) {
+    const ScopedValue<std::string> func(func_, op->is_producer ? op->name : func_);
+    return IRMutator::visit(op);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ir/halide.h"
+
+#include <array>
+#include <functional>
+
+namespace lanewise {
+
+/// Replaces each outermost loop that `is_kernel` accepts. All other IR comes back `same_as`.
+Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
+                     const std::function<Stmt(const For *)> &rewrite);
+
+/// The GPU loops of one kernel, x to z. A dimension without a loop is null.
+struct KernelLoops {
+    std::array<const For *, 3> blocks{};
+    std::array<const For *, 3> threads{};
+};
+
+KernelLoops find_kernel_loops(const Stmt &kernel);
+
+/// The Func that a loop belongs to: "blur" for "blur.s0.x.block_id_x".
+std::string func_of_loop(const std::string &loop_name);
+
+/// A mutator that knows which Func it is in, for error messages.
+class FuncTrackingMutator : public IRMutator {
+protected:
+    using IRMutator::visit;
+    Stmt visit(const For *op) override;
+    Stmt visit(const ProducerConsumer *op) override;
+
+    const std::string &current_func() const { return func_; }
+
+private:
+    std::string func_;
+};
+
+}  // namespace lanewise

@@ -1,0 +1,99 @@
+// The contract between compiled pipelines and the runtime. Users' AOT libraries store kernel
+// tables, so a released layout never changes: a new one gets a new version.
+#pragma once
+
+#include <cstdint>
+
+namespace lanewise::table {
+
+constexpr uint32_t magic = 0x544b574c;  // "LWKT"
+constexpr uint32_t format_version = 1;
+
+/// A launch is described by 32-bit words: the index of the dispatch's first block (x, y, z), then
+/// each buffer's offset in elements from the start of its bound range, then the pipeline's own
+/// words. The runtime supplies the first two kinds.
+constexpr uint32_t first_block_word = 0;
+constexpr uint32_t first_offset_word = 3;
+
+/// Words below this index are push constants. A shader reads later ones from a spill buffer.
+constexpr uint32_t push_constant_words = 32;
+
+/// Every bound range starts at a multiple of this many bytes and is padded to one.
+constexpr uint32_t range_alignment = 16;
+
+/// An array elsewhere in the table. The table is little-endian and its parts are 4-byte aligned.
+template <typename T>
+struct Span {
+    uint32_t offset;  // in bytes, from the start of the table
+    uint32_t count;
+};
+
+enum Access : uint32_t { Read = 1 << 0, Write = 1 << 1 };
+
+/// Device features that a shader needs, beyond Vulkan 1.1.
+enum Feature : uint32_t {
+    Int8 = 1 << 0,
+    Int16 = 1 << 1,
+    Int64 = 1 << 2,
+    Float16 = 1 << 3,
+    Float64 = 1 << 4,
+    Storage8 = 1 << 5,
+    Storage16 = 1 << 6,
+    BufferAtomics64 = 1 << 7,
+    SharedAtomics64 = 1 << 8,
+};
+
+struct BufferUse {
+    Span<char> name;
+    uint32_t access;
+};
+
+/// Holds when `(words[word] & mask) == value`.
+struct Precondition {
+    uint32_t word;
+    uint32_t mask;
+    uint32_t value;
+};
+
+struct Variant {
+    Span<Precondition> preconditions;
+    Span<uint32_t> spirv;            // with one entry point, "main"
+    Span<uint32_t> specializations;  // SpecId i takes words[specializations[i]]
+    uint32_t shared_bytes_word;      // the word that holds the shared memory in use
+    uint32_t features;
+};
+
+/// Descriptor set 0 has storage buffers only: `buffers` in order, then the spill buffer if
+/// `shader_words` exceeds `push_constant_words`, then the status buffer if there is one.
+struct Kernel {
+    Span<char> name;
+    Span<BufferUse> buffers;
+    Span<Variant> variants;  // the first whose preconditions hold runs; the last has none
+    uint32_t word_count;     // all words, the runtime's included
+    uint32_t shader_words;   // the leading words that shaders may read
+    uint32_t status_words;   // zero unless the kernel has checks
+};
+
+struct Header {
+    uint32_t magic;
+    uint32_t version;
+    uint32_t size;       // of the whole table, in bytes
+    uint32_t digest[2];  // of the rest; the runtime knows a table by it, not by its address
+    Span<Kernel> kernels;
+};
+
+/// The runtime's function for one launch:
+///
+///     int lanewise_launch(void *user_context, const void *table, int32_t kernel,
+///                         const int32_t *grid, const uint32_t *words,
+///                         halide_buffer_t *const *buffers, uint32_t *status);
+///
+/// `grid` is the block counts, then the thread counts, each x to z. `words` are the pipeline's
+/// own. For a kernel with checks, the status buffer starts as zeros, and the call waits for the
+/// kernel and copies that buffer to `status`. The result is a Halide error code.
+constexpr char launch_function[] = "lanewise_launch";
+
+/// Stands in for halide_vulkan_device_interface().
+constexpr char device_interface_function[] = "lanewise_device_interface";
+
+}  // namespace lanewise::table

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+# One binary, so that Halide.h is precompiled and linked once. Each folder adds its sources.
+add_executable(lanewise_tests)
+target_include_directories(lanewise_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(lanewise_tests PRIVATE Lanewise::Lanewise fmt::fmt-header-only
+                                             GTest::gmock GTest::gtest_main)
+target_compile_options(lanewise_tests PRIVATE -O0)
+target_precompile_headers(lanewise_tests PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>
+                                                 <gmock/gmock.h>)
+
+add_subdirectory(ir)
