@@ -16,6 +16,7 @@ struct Description {
 
 constexpr Description descriptions[] = {
     {Intrinsic::Argument, "lanewise_argument", Effect::None},
+    {Intrinsic::MultiplyHigh, "lanewise_multiply_high", Effect::None},
     {Intrinsic::Return, "lanewise_return", Effect::Control},
     {Intrinsic::AtomicAdd, "lanewise_atomic_add", Effect::AtomicAccess},
     {Intrinsic::AtomicMin, "lanewise_atomic_min", Effect::AtomicAccess},

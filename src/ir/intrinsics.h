@@ -11,6 +11,9 @@ namespace lanewise {
 enum class Intrinsic {
     /// (word): a 32-bit word of the kernel's arguments, as an int32, uint32 or float32. Pure.
     Argument,
+    /// (a, b): the upper half of the full product of two 32- or 64-bit integers, signed or
+    /// unsigned as their type says. Pure.
+    MultiplyHigh,
     /// (): ends this thread.
     Return,
     /// (buffer, index, operand): updates one integer and gives the value that it replaced.
