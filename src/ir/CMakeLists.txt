@@ -1,1 +1,10 @@
-target_sources(lanewise PRIVATE bindings.cpp expressions.cpp intrinsics.cpp kernel.cpp)
+target_sources(lanewise PRIVATE
+    bindings.cpp
+    dead_lets.cpp
+    expressions.cpp
+    intrinsics.cpp
+    kernel.cpp
+    lane_limits.cpp
+    reductions.cpp
+    reinterpret.cpp
+    scalarize_atomics.cpp)

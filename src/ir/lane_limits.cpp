@@ -1,0 +1,46 @@
+#include "ir/lane_limits.h"
+
+#include "ir/errors.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lanewise {
+
+LaneLimits LaneLimits::up_to(int lanes) {
+    if (lanes < 1 || lanes > max_vector_lanes) {
+        user_error("a lane limit must be from 1 to {}, not {}.", max_vector_lanes, lanes);
+    }
+    std::vector<int> widths(lanes);
+    std::iota(widths.begin(), widths.end(), 1);
+    return LaneLimits(std::move(widths));
+}
+
+std::optional<LaneLimits> LaneLimits::of(DeviceAPI api) {
+    switch (api) {
+    case DeviceAPI::Vulkan:
+    case DeviceAPI::Metal:
+    case DeviceAPI::WebGPU:
+    case DeviceAPI::D3D12Compute:
+        return up_to(4);
+    case DeviceAPI::OpenCL:
+        return LaneLimits({1, 2, 3, 4, 8, 16});
+    default:
+        return std::nullopt;
+    }
+}
+
+bool LaneLimits::allows(int lanes) const {
+    return std::binary_search(widths_.begin(), widths_.end(), lanes);
+}
+
+std::vector<LaneLimits::Group> LaneLimits::groups(int lanes) const {
+    std::vector<Group> groups;
+    for (int first = 0; first < lanes; first += groups.back().count) {
+        const auto too_wide = std::upper_bound(widths_.begin(), widths_.end(), lanes - first);
+        groups.push_back({first, *std::prev(too_wide)});
+    }
+    return groups;
+}
+
+}  // namespace lanewise

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ir/halide.h"
+
+#include <optional>
+
+namespace lanewise {
+
+/// The widest vector that Lanewise takes. The size of a kernel grows with its lanes.
+constexpr int max_vector_lanes = 4096;
+
+/// The vector widths that a code generator can print. One lane is always among them.
+class LaneLimits {
+public:
+    static LaneLimits up_to(int lanes);
+
+    /// Empty for an API that takes any width.
+    static std::optional<LaneLimits> of(DeviceAPI api);
+
+    bool allows(int lanes) const;
+
+    /// Consecutive lanes of a vector.
+    struct Group {
+        int first;
+        int count;
+    };
+
+    /// Cuts `lanes` lanes into groups, each as wide as is allowed.
+    std::vector<Group> groups(int lanes) const;
+
+private:
+    explicit LaneLimits(std::vector<int> widths) : widths_(std::move(widths)) {}
+
+    std::vector<int> widths_;  // ascending
+};
+
+}  // namespace lanewise
