@@ -12,6 +12,7 @@ find_package(Halide 21.0.0 EXACT REQUIRED)
 find_package(fmt REQUIRED)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(LANEWISE_BUILD_TESTS)

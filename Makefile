@@ -1,0 +1,89 @@
+# The front door on Debian and Ubuntu. Each goal installs what it lacks with apt and pip, and
+# then drives CMake. docs/building.md describes the goals and the variables.
+
+PREFIX ?= /usr/local
+BUILD ?= build/release
+VENV ?= .venv
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+SWIFTSHADER_ICD ?= /usr/lib/chromium/vk_swiftshader_icd.json
+
+BUILD_PACKAGES := g++ python3-dev python3-venv libfmt-dev libcli11-dev libgtest-dev libgmock-dev \
+    libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers
+TEST_PACKAGES := vulkan-validationlayers
+LINT_PACKAGES := git clang-format clang-tidy
+
+# Debian ships SwiftShader with Chromium. Ubuntu does not ship it.
+ifeq ($(shell . /etc/os-release && echo $$ID) $(origin SWIFTSHADER_ICD),debian file)
+TEST_PACKAGES += chromium-common
+endif
+
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+.PHONY: build test lint format install clean configure build-packages test-packages lint-packages
+
+build: configure
+	cmake --build $(BUILD) -j $(JOBS) --target lanewise_installables
+
+test: test-packages configure
+	cmake --build $(BUILD) -j $(JOBS)
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \
+	    $(if $(filter none,$(SWIFTSHADER_ICD)),--exclude-regex swiftshader)
+
+install: build
+	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+CXX_FILES = $(shell git ls-files '*.c' '*.cpp' '*.h')
+
+# The build writes headers that some sources include. Clang can't read GCC's precompiled ones.
+lint: lint-packages configure
+	clang-format --dry-run --Werror $(CXX_FILES)
+	cmake --build $(BUILD) -j $(JOBS)
+	mkdir -p $(BUILD)/lint
+	sed -E 's/ -Winvalid-pch -include [^ ]+//' $(BUILD)/compile_commands.json \
+	    > $(BUILD)/lint/compile_commands.json
+	printf '%s\n' $(filter-out %.h,$(CXX_FILES)) | \
+	    xargs -P $(JOBS) -n 1 clang-tidy -p $(BUILD)/lint --quiet --extra-arg=-fno-caret-diagnostics
+	ruff format --check
+	ruff check
+
+format: lint-packages $(VENV)/installed
+	clang-format -i $(CXX_FILES)
+	ruff format
+
+clean:
+	rm -rf $(BUILD)
+
+configure: build-packages $(VENV)/installed
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+	    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_PREFIX_PATH='$(abspath $(VENV))' \
+	    -DPython_EXECUTABLE='$(abspath $(VENV))/bin/python' \
+	    -DLANEWISE_SWIFTSHADER_ICD='$(SWIFTSHADER_ICD)' $(CMAKE_FLAGS)
+
+$(VENV)/installed: requirements-dev.txt | build-packages
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+APT_GET := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+installed_packages = $(shell dpkg-query -W -f '$${db:Status-Status}:$${Package} ' $1 2>/dev/null)
+missing_packages = $(filter-out $(patsubst installed:%,%,$(call installed_packages,$1)),$1)
+apt_install = $(if $(call missing_packages,$1),$(APT_GET) update && \
+    $(APT_GET) install -y --no-install-recommends $(call missing_packages,$1))
+
+build-packages:
+	$(call apt_install,$(BUILD_PACKAGES))
+
+lint-packages:
+	$(call apt_install,$(LINT_PACKAGES))
+
+test-packages:
+	$(call apt_install,$(TEST_PACKAGES))
+	@[[ '$(SWIFTSHADER_ICD)' == none || -f '$(SWIFTSHADER_ICD)' ]] || { \
+	    echo "The tests also run on SwiftShader, but $(SWIFTSHADER_ICD) does not exist."; \
+	    echo "Set SWIFTSHADER_ICD to a vk_swiftshader_icd.json (Google Chrome has one), or run"; \
+	    echo "'make test SWIFTSHADER_ICD=none' to test on lavapipe alone."; exit 1; } >&2
