@@ -9,4 +9,5 @@ target_compile_options(lanewise_tests PRIVATE -O0)
 target_precompile_headers(lanewise_tests PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>
                                                  <gmock/gmock.h>)
 
+add_subdirectory(interpreter)
 add_subdirectory(ir)

@@ -18,6 +18,8 @@ constexpr Description descriptions[] = {
     {Intrinsic::Argument, "lanewise_argument", Effect::None},
     {Intrinsic::MultiplyHigh, "lanewise_multiply_high", Effect::None},
     {Intrinsic::Return, "lanewise_return", Effect::Control},
+    {Intrinsic::Exit, "lanewise_exit", Effect::Control},
+    {Intrinsic::Trap, "lanewise_trap", Effect::Control},
     {Intrinsic::AtomicAdd, "lanewise_atomic_add", Effect::AtomicAccess},
     {Intrinsic::AtomicMin, "lanewise_atomic_min", Effect::AtomicAccess},
     {Intrinsic::AtomicMax, "lanewise_atomic_max", Effect::AtomicAccess},

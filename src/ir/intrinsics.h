@@ -16,6 +16,10 @@ enum class Intrinsic {
     MultiplyHigh,
     /// (): ends this thread.
     Return,
+    /// (): ends this thread's work. Unlike Return, it may come before a barrier.
+    Exit,
+    /// (check, words...): reports that a check failed, and ends the workgroup's work.
+    Trap,
     /// (buffer, index, operand): updates one integer and gives the value that it replaced.
     AtomicAdd,
     AtomicMin,
