@@ -5,3 +5,4 @@ target_link_libraries(lanewise PUBLIC Halide::Halide PRIVATE fmt::fmt-header-onl
 target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>)
 
 add_subdirectory(ir)
+add_subdirectory(legalize)

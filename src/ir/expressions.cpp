@@ -63,6 +63,16 @@ Expr broadcast_to(const Expr &e, int lanes) {
     return e.type().lanes() == lanes ? e : Broadcast::make(e, lanes);
 }
 
+Expr without_broadcast(const Expr &e) {
+    const auto *broadcast = e.as<Broadcast>();
+    return broadcast && broadcast->value.type().is_scalar() ? broadcast->value : e;
+}
+
+Expr if_then_else(const Expr &condition, const Expr &then_value, const Expr &else_value) {
+    return Call::make(then_value.type(), Call::if_then_else, {condition, then_value, else_value},
+                      Call::PureIntrinsic);
+}
+
 Expr lane_of(const Expr &e, int lane) {
     return e.type().is_scalar() ? e : Shuffle::make({e}, {lane});
 }
@@ -87,6 +97,13 @@ bool any_node(const Expr &e, const std::function<bool(const Expr &)> &test) {
         }
     }
     return false;
+}
+
+void for_each_node(const Expr &e, const std::function<void(const Expr &)> &visit) {
+    any_node(e, [&](const Expr &node) {
+        visit(node);
+        return false;
+    });
 }
 
 bool has_side_effects(const Expr &e) {

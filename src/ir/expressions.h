@@ -17,6 +17,12 @@ Expr with_operands(const Expr &e, const std::vector<Expr> &operands, int lanes);
 /// `e` if it already has `lanes` lanes, or else a Broadcast of the scalar `e`.
 Expr broadcast_to(const Expr &e, int lanes);
 
+/// The scalar that `e` broadcasts, or else `e`.
+Expr without_broadcast(const Expr &e);
+
+/// Halide's lazy choice: only the value that is taken is evaluated.
+Expr if_then_else(const Expr &condition, const Expr &then_value, const Expr &else_value);
+
 /// One lane of `e`. Unlike Halide's extract_lane, it neither simplifies nor looks inside `e`.
 Expr lane_of(const Expr &e, int lane);
 
@@ -25,6 +31,9 @@ Expr concat(const std::vector<Expr> &parts);
 
 /// Whether any node of `e` satisfies `test`.
 bool any_node(const Expr &e, const std::function<bool(const Expr &)> &test);
+
+/// Calls `visit` once on each node of `e`.
+void for_each_node(const Expr &e, const std::function<void(const Expr &)> &visit);
 
 /// Whether `e` holds a call that has to run exactly once, in its place.
 bool has_side_effects(const Expr &e);

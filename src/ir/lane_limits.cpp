@@ -1,11 +1,34 @@
 #include "ir/lane_limits.h"
 
 #include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/kernel.h"
 
 #include <algorithm>
 #include <numeric>
 
 namespace lanewise {
+
+void refuse_excessive_lanes(const Stmt &kernel) {
+    class Checker : public FuncTrackingMutator {
+    public:
+        using FuncTrackingMutator::mutate;
+        Expr mutate(const Expr &e) override {
+            if (!e.defined()) {
+                return e;
+            }
+            for_each_node(e, [&](const Expr &node) {
+                if (node.type().lanes() > max_vector_lanes) {
+                    user_error("{} has a vector of {} lanes, and the limit is {}. Vectorize it by "
+                               "a smaller factor.",
+                               current_func(), node.type().lanes(), max_vector_lanes);
+                }
+            });
+            return e;
+        }
+    };
+    Checker().mutate(kernel);
+}
 
 LaneLimits LaneLimits::up_to(int lanes) {
     if (lanes < 1 || lanes > max_vector_lanes) {

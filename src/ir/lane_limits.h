@@ -9,6 +9,9 @@ namespace lanewise {
 /// The widest vector that Lanewise takes. The size of a kernel grows with its lanes.
 constexpr int max_vector_lanes = 4096;
 
+/// Stops the compile if `kernel` has a vector wider than `max_vector_lanes`.
+void refuse_excessive_lanes(const Stmt &kernel);
+
 /// The vector widths that a code generator can print. One lane is always among them.
 class LaneLimits {
 public:

@@ -10,11 +10,6 @@
 namespace lanewise {
 namespace {
 
-Expr without_broadcast(const Expr &e) {
-    const auto *broadcast = e.as<Broadcast>();
-    return broadcast && broadcast->value.type().is_scalar() ? broadcast->value : e;
-}
-
 /// Builds the value of one atomic Store, a lane at a time.
 class LaneUpdates {
 public:
