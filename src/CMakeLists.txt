@@ -6,3 +6,5 @@ target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostrea
 
 add_subdirectory(ir)
 add_subdirectory(legalize)
+add_subdirectory(memory)
+add_subdirectory(narrow)

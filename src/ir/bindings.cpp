@@ -13,12 +13,15 @@ bool is_trivial(const Expr &e) {
            e.as<StringImm>();
 }
 
+std::string fresh_name(const std::string &hint) {
+    return hint + "." + unique_name('l');
+}
+
 Expr Bindings::bind(const Expr &value, const std::string &name_hint) {
     if (is_trivial(value)) {
         return value;
     }
-    // The suffix is unique by itself, so the name can't collide with one of the user's.
-    const std::string name = name_hint + "." + unique_name('l');
+    const std::string name = fresh_name(name_hint);
     bindings_.push_back({name, value});
     return Variable::make(value.type(), name);
 }

@@ -7,6 +7,9 @@ namespace lanewise {
 /// Whether copies of `e` cost nothing: a constant, a variable, or a Ramp or Broadcast of those.
 bool is_trivial(const Expr &e);
 
+/// A name that no other variable has, the user's included.
+std::string fresh_name(const std::string &hint);
+
 /// A sequence of lets under construction. It lets a rewrite use a value many times and still
 /// evaluate it once, in order.
 class Bindings {

@@ -55,6 +55,24 @@ std::string func_of_loop(const std::string &loop_name) {
     return loop_name;
 }
 
+Stmt DeviceCodeMutator::visit(const For *op) {
+    if (!is_gpu(op->for_type)) {
+        return IRMutator::visit(op);
+    }
+    const Stmt body = mutate(op->body);
+    return body.same_as(op->body) ? op
+                                  : For::make(op->name, op->min, op->extent, op->for_type,
+                                              op->partition_policy, op->device_api, body);
+}
+
+Stmt DeviceCodeMutator::visit(const Allocate *op) {
+    const Stmt body = mutate(op->body);
+    return body.same_as(op->body)
+               ? op
+               : Allocate::make(op->name, op->type, op->memory_type, op->extents, op->condition,
+                                body, op->new_expr, op->free_function, op->padding);
+}
+
 Stmt FuncTrackingMutator::visit(const For *op) {
     // A kernel's own produce node lies outside it.
     const ScopedValue<std::string> func(func_, func_.empty() ? func_of_loop(op->name) : func_);

@@ -22,6 +22,14 @@ KernelLoops find_kernel_loops(const Stmt &kernel);
 /// The Func that a loop belongs to: "blur" for "blur.s0.x.block_id_x".
 std::string func_of_loop(const std::string &loop_name);
 
+/// A mutator that leaves alone what the host evaluates: the extents of GPU loops and allocations.
+class DeviceCodeMutator : public IRMutator {
+protected:
+    using IRMutator::visit;
+    Stmt visit(const For *op) override;
+    Stmt visit(const Allocate *op) override;
+};
+
 /// A mutator that knows which Func it is in, for error messages.
 class FuncTrackingMutator : public IRMutator {
 protected:

@@ -4,13 +4,13 @@
 
 namespace lanewise {
 
-Expr unpack_fields(const Expr &words, int bits) {
+Expr unpack_fields(const Expr &words, int bits, int count) {
     const Type type = words.type();
     Bindings lets;
     const Expr bound = lets.bind(words);
     std::vector<Expr> fields{bound};
-    for (int shift = bits; shift < type.bits(); shift += bits) {
-        fields.push_back(bound >> make_const(type, shift));
+    for (int i = 1; i < count; i++) {
+        fields.push_back(bound >> make_const(type, i * bits));
     }
     return lets.wrap(Shuffle::make_interleave(fields));
 }
@@ -34,7 +34,7 @@ Expr expand_reinterpret(const Reinterpret *op) {
         const Expr fields = Cast::make(UInt(to.bits(), from.lanes()), bits);
         return reinterpret(to, pack_fields(fields, from.bits(), to.bits() / from.bits()));
     }
-    const Expr fields = unpack_fields(bits, to.bits());
+    const Expr fields = unpack_fields(bits, to.bits(), from.bits() / to.bits());
     if (to.is_bool()) {
         return (fields & make_one(fields.type())) != make_zero(fields.type());
     }

@@ -4,9 +4,9 @@
 
 namespace lanewise {
 
-/// Cuts each lane of the unsigned `words` into fields of `bits` bits, least significant first.
-/// Each field is a lane of the same type, with the word's higher fields still above it.
-Expr unpack_fields(const Expr &words, int bits);
+/// Cuts each lane of the unsigned `words` into `count` fields of `bits` bits, least significant
+/// first. Each field is a lane of the same type, with the word's higher fields still above it.
+Expr unpack_fields(const Expr &words, int bits, int count);
 
 /// Joins each `count` lanes of the unsigned `fields`, which hold `bits` bits and zeros above them,
 /// into one lane of the same type, least significant first.

@@ -1,0 +1,314 @@
+#include "memory/array_access.h"
+
+#include "ir/expressions.h"
+#include "ir/intrinsics.h"
+
+#include <algorithm>
+#include <map>
+
+namespace lanewise {
+namespace {
+
+Expr word_constant(uint32_t value) {
+    return make_const(UInt(32), value);
+}
+
+Expr plus(const Expr &index, int offset) {
+    if (const std::optional<int64_t> constant = as_const_int(index)) {
+        return make_const(Int(32), *constant + offset);
+    }
+    return offset == 0 ? index : Add::make(index, offset);
+}
+
+/// Rounds down. `size` is a power of two.
+Expr divided_by(const Expr &index, int size) {
+    if (const std::optional<int64_t> constant = as_const_int(index)) {
+        return align_down(static_cast<int>(*constant), size) / size;
+    }
+    return size == 1 ? index : index >> word_constant(ctz64(size));
+}
+
+/// `value` as `type`, which has the same bits in all, or else is a wider or narrower integer.
+Expr convert(const Expr &value, Type type) {
+    const Type from = value.type();
+    if (from == type) {
+        return value;
+    }
+    const bool same_size = from.bits() * from.lanes() == type.bits() * type.lanes();
+    return same_size ? Reinterpret::make(type, value) : Cast::make(type, value);
+}
+
+/// Moves the bits of `high:low` down by `shift`, which may be zero, and keeps the low word.
+Expr funnel_right(const Expr &high, const Expr &low, const Expr &shift) {
+    return (low >> shift) | ((high << word_constant(1)) << (word_constant(31) - shift));
+}
+
+/// Moves the bits of `high:low` up by `shift`, which may be zero, and keeps the high word.
+Expr funnel_left(const Expr &high, const Expr &low, const Expr &shift) {
+    return (high << shift) | ((low >> word_constant(1)) >> (word_constant(31) - shift));
+}
+
+}  // namespace
+
+Expr ArrayAccess::load(const Cluster &cluster, LowBits root) {
+    const Aligned aligned = align(cluster, root);
+    const int lanes = static_cast<int>(cluster.offsets.size());
+    const auto [lowest, highest] =
+        std::minmax_element(cluster.offsets.begin(), cluster.offsets.end());
+    const int words_spanned = (*highest - *lowest) / layout_.narrowest + 1;
+
+    if (aligned.alignment >= layout_.narrowest &&
+        (!layout_.has_element_access || words_spanned < lanes)) {
+        return load_aligned(aligned);
+    }
+    if (words_spanned + 1 < lanes) {
+        return load_shifted(cluster.root, cluster.offsets);
+    }
+    std::vector<Expr> elements;
+    elements.reserve(lanes);
+    for (const int offset : cluster.offsets) {
+        elements.push_back(load_element(plus(cluster.root, offset)));
+    }
+    return concat(elements);
+}
+
+ArrayAccess::Aligned ArrayAccess::align(const Cluster &cluster, LowBits root) const {
+    Aligned aligned{cluster.root, std::min(layout_.widest, 1 << root.count), cluster.offsets};
+    for (int &position : aligned.positions) {
+        position += static_cast<int>(root.value) % aligned.alignment;
+    }
+    return aligned;
+}
+
+/// Chunks differ by a constant that is added last, where a driver can fold it into the access.
+Expr ArrayAccess::chunk_index(const Aligned &aligned, const Chunk &chunk) {
+    Expr origin = divided_by(aligned.root, aligned.alignment);
+    if (const int per_block = aligned.alignment / chunk.size; per_block > 1) {
+        origin = is_const(origin) ? simplify(origin * per_block) : origin * per_block;
+    }
+    const Expr index = plus(origin, chunk.start / chunk.size);
+    const int words = layout_.words_in(chunk.size);
+    return words == 1 ? index : Ramp::make(Mul::make(index, words), 1, words);
+}
+
+Expr ArrayAccess::load_aligned(const Aligned &aligned) {
+    const std::vector<Chunk> chunks =
+        plan_loads(aligned.positions, layout_.narrowest, aligned.alignment);
+    std::vector<Expr> loads;
+    std::map<int, int> first_lane_at;
+    int lanes = 0;
+    for (const Chunk &chunk : chunks) {
+        const Type words = layout_.word.with_lanes(layout_.words_in(chunk.size));
+        loads.push_back(convert(make_load(words, chunk_index(aligned, chunk)),
+                                layout_.element.with_lanes(chunk.size)));
+        first_lane_at[chunk.start] = lanes;
+        lanes += chunk.size;
+    }
+    std::vector<int> picks;
+    for (const int position : aligned.positions) {
+        const auto [start, first_lane] = *std::prev(first_lane_at.upper_bound(position));
+        picks.push_back(first_lane + position - start);
+    }
+    return lanes == 1 && picks.size() == 1 ? loads[0] : Shuffle::make(loads, picks);
+}
+
+/// Narrow elements of unknown alignment: the words that hold them, shifted into line.
+Expr ArrayAccess::load_shifted(const Expr &root, const std::vector<int> &offsets) {
+    const auto [lowest, highest] = std::minmax_element(offsets.begin(), offsets.end());
+    const int count = (*highest - *lowest) / layout_.narrowest + 1;
+    const Field first = field_at(plus(root, *lowest));
+    std::vector<Expr> words;
+    words.reserve(count + 1);
+    for (int i = 0; i < count; i++) {
+        words.push_back(lets_.bind(make_load(first.word, plus(first.index, i)), name_));
+    }
+    // Not simply the next word, which may lie past the end when the shift is zero.
+    words.push_back(make_load(first.word, divided_by(plus(root, *highest), layout_.narrowest)));
+
+    const Expr low = concat({words.begin(), words.end() - 1}),
+               high = concat({words.begin() + 1, words.end()});
+    const Expr lined_up = funnel_right(high, low, first.shift);
+    std::vector<int> picks = offsets;
+    for (int &pick : picks) {
+        pick -= *lowest;
+    }
+    return Shuffle::make({convert(lined_up, layout_.element.with_lanes(count * layout_.narrowest))},
+                         picks);
+}
+
+Expr ArrayAccess::load_element(const Expr &index) {
+    if (layout_.has_element_access) {
+        return make_load(layout_.element, index);
+    }
+    const Field field = field_at(index);
+    return extract(field, load_word(field));
+}
+
+Stmt ArrayAccess::store(const Cluster &cluster, LowBits root, const Expr &values) {
+    // Of several lanes with one address, the last wins.
+    std::map<int, int> lane_at;
+    for (size_t i = 0; i < cluster.offsets.size(); i++) {
+        lane_at[cluster.offsets[i]] = cluster.first_lane + static_cast<int>(i);
+    }
+    Cluster sorted{cluster.root, cluster.bits, {}, 0};
+    std::vector<int> lanes;
+    for (const auto &[offset, lane] : lane_at) {
+        sorted.offsets.push_back(offset);
+        lanes.push_back(lane);
+    }
+
+    const Aligned aligned = align(sorted, root);
+    if (aligned.alignment >= layout_.narrowest) {
+        return store_aligned(aligned, lanes, values);
+    }
+    std::vector<Stmt> stores;
+    size_t stored = 0;
+    const int count = static_cast<int>(lanes.size());
+    const bool is_dense = sorted.offsets.back() - sorted.offsets.front() + 1 == count;
+    if (is_dense && count >= layout_.narrowest && !layout_.has_element_access) {
+        stored = align_down(count, layout_.narrowest);
+        const std::vector<int> whole_words(lanes.begin(),
+                                           lanes.begin() + align_down(count, layout_.narrowest));
+        stores.push_back(store_shifted(plus(sorted.root, sorted.offsets[0]),
+                                       Shuffle::make({values}, whole_words)));
+    }
+    for (size_t i = stored; i < lanes.size(); i++) {
+        stores.push_back(
+            store_element(plus(sorted.root, sorted.offsets[i]), lane_of(values, lanes[i])));
+    }
+    return Block::make(stores);
+}
+
+/// `aligned.positions` ascend, and `lanes` says which lane of `values` goes to each.
+Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &lanes,
+                                const Expr &values) {
+    struct PartialWord {
+        uint32_t mask = 0;
+        Expr bits;
+    };
+    std::map<int, PartialWord> partial_words;
+    std::vector<Stmt> stores;
+    auto lane = lanes.begin();
+    for (const Chunk &chunk : plan_stores(aligned.positions, aligned.alignment)) {
+        if (chunk.size >= layout_.narrowest) {
+            const Expr elements = chunk.size == 1
+                                      ? lane_of(values, *lane)
+                                      : Shuffle::make({values}, {lane, lane + chunk.size});
+            const Type words = layout_.word.with_lanes(layout_.words_in(chunk.size));
+            stores.push_back(make_store(convert(elements, words), chunk_index(aligned, chunk)));
+            lane += chunk.size;
+            continue;
+        }
+        for (int position = chunk.start; position < chunk.start + chunk.size; position++) {
+            const Expr value = lane_of(values, *lane++);
+            if (layout_.has_element_access) {
+                const Expr origin = aligned.root & make_const(Int(32), -aligned.alignment);
+                stores.push_back(make_store(value, plus(origin, position)));
+                continue;
+            }
+            const int start = align_down(position, layout_.narrowest);
+            const int shift = (position - start) * layout_.element.bits();
+            const Expr bits = bits_of(value) << word_constant(shift);
+            PartialWord &word = partial_words[start];
+            word.mask |= element_mask() << shift;
+            word.bits = word.bits.defined() ? word.bits | bits : bits;
+        }
+    }
+    for (const auto &[start, word] : partial_words) {
+        stores.push_back(store_bits(chunk_index(aligned, {start, layout_.narrowest}),
+                                    word_constant(word.mask), word.bits));
+    }
+    return Block::make(stores);
+}
+
+/// Whole words of narrow elements, at an index of unknown alignment. Only the ends are shared.
+Stmt ArrayAccess::store_shifted(const Expr &first, const Expr &values) {
+    const Field field = field_at(first);
+    const int count = values.type().lanes() / layout_.narrowest;
+    const Expr words = lets_.bind(convert(values, UInt(32, count)), name_);
+    const Expr head = lets_.bind(word_constant(~0U) << field.shift, "mask");
+
+    std::vector<Stmt> stores{store_bits(field.index, head, lane_of(words, 0) << field.shift)};
+    for (int i = 1; i < count; i++) {
+        stores.push_back(
+            make_store(funnel_left(lane_of(words, i), lane_of(words, i - 1), field.shift),
+                       plus(field.index, i)));
+    }
+    const Expr tail = funnel_left(word_constant(0), lane_of(words, count - 1), field.shift);
+    stores.push_back(IfThenElse::make(field.shift != word_constant(0),
+                                      store_bits(plus(field.index, count), ~head, tail)));
+    return Block::make(stores);
+}
+
+Stmt ArrayAccess::store_element(const Expr &index, const Expr &value) {
+    if (layout_.has_element_access) {
+        return make_store(value, index);
+    }
+    const Field field = field_at(index);
+    return store_bits(field.index, word_constant(element_mask()) << field.shift,
+                      bits_of(value) << field.shift);
+}
+
+/// Clears only the bits that end up clear. Halide lets two threads store the same value to one
+/// element, and neither may read back anything else in between.
+Stmt ArrayAccess::store_bits(const Expr &index, const Expr &mask, const Expr &bits) {
+    const Expr word = lets_.bind(index, "word"), set = lets_.bind(bits, "bits");
+    return Block::make(
+        Evaluate::make(make_intrinsic(Intrinsic::AtomicAnd, UInt(32), {name_, word, ~mask | set})),
+        Evaluate::make(make_intrinsic(Intrinsic::AtomicOr, UInt(32), {name_, word, set})));
+}
+
+ArrayAccess::Field ArrayAccess::field_at(const Expr &index) {
+    const int per_word = layout_.elements_per_word;
+    if (per_word == 1) {
+        return {layout_.word.is_float() ? layout_.word.with_code(Type::UInt) : layout_.word, index,
+                Expr()};
+    }
+    const Expr element = lets_.bind(index, "element");
+    const Expr within = Cast::make(UInt(32), element) & word_constant(per_word - 1);
+    return {layout_.word, lets_.bind(divided_by(element, per_word), "word"),
+            lets_.bind(within * word_constant(layout_.element.bits()), "shift")};
+}
+
+Expr ArrayAccess::load_word(const Field &field) const {
+    return make_load(field.word, field.index);
+}
+
+Stmt ArrayAccess::store_word(const Field &field, const Expr &word) const {
+    return make_store(word, field.index);
+}
+
+Expr ArrayAccess::extract(const Field &field, const Expr &word) const {
+    const Type bits = layout_.element.with_code(Type::UInt);
+    return convert(field.shift.defined() ? Cast::make(bits, word >> field.shift) : word,
+                   layout_.element);
+}
+
+Expr ArrayAccess::insert(const Field &field, const Expr &word, const Expr &value) const {
+    if (!field.shift.defined()) {
+        return convert(value, field.word);
+    }
+    return (word & ~(word_constant(element_mask()) << field.shift)) |
+           (bits_of(value) << field.shift);
+}
+
+Expr ArrayAccess::make_load(Type type, const Expr &index) const {
+    return Load::make(type, name_, index, image_, param_, const_true(type.lanes()),
+                      {type.lanes(), 0});
+}
+
+Stmt ArrayAccess::make_store(const Expr &value, const Expr &index) const {
+    const int lanes = value.type().lanes();
+    return Store::make(name_, value, index, param_, const_true(lanes), {lanes, 0});
+}
+
+/// A narrow scalar in the low bits of a word, with zeros above it.
+Expr ArrayAccess::bits_of(const Expr &value) const {
+    return Cast::make(UInt(32), convert(value, layout_.element.with_code(Type::UInt)));
+}
+
+uint32_t ArrayAccess::element_mask() const {
+    return (1U << layout_.element.bits()) - 1;
+}
+
+}  // namespace lanewise

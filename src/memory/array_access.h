@@ -1,0 +1,68 @@
+#pragma once
+
+#include "memory/access_plan.h"
+#include "memory/addresses.h"
+#include "memory/layout.h"
+
+namespace lanewise {
+
+/// Builds the loads and stores of one array from the accesses that its layout allows.
+class ArrayAccess {
+public:
+    /// Index arithmetic and values that are used twice go into `lets`.
+    ArrayAccess(std::string name, Buffer<> image, Parameter param, const Layout &layout,
+                Bindings &lets)
+        : name_(std::move(name)), image_(std::move(image)), param_(std::move(param)),
+          layout_(layout), lets_(lets) {}
+
+    /// May read other elements too, but only from 16-byte blocks that lie between its own.
+    Expr load(const Cluster &cluster, LowBits root);
+
+    /// Changes no other element, whichever thread owns it. `values` is trivial, and holds the
+    /// cluster's lanes from `cluster.first_lane` on.
+    Stmt store(const Cluster &cluster, LowBits root, const Expr &values);
+
+    /// Where an element lies in an array of unsigned words.
+    struct Field {
+        Type word;
+        Expr index;
+        Expr shift;  ///< Undefined if the element fills the word.
+    };
+
+    Field field_at(const Expr &index);
+    Expr load_word(const Field &field) const;
+    Stmt store_word(const Field &field, const Expr &word) const;
+    Expr extract(const Field &field, const Expr &word) const;
+    Expr insert(const Field &field, const Expr &word, const Expr &value) const;
+
+private:
+    /// A cluster measured from the last multiple of `alignment` at or below its root.
+    struct Aligned {
+        Expr root;
+        int alignment;
+        std::vector<int> positions;
+    };
+
+    Aligned align(const Cluster &cluster, LowBits root) const;
+    Expr chunk_index(const Aligned &aligned, const Chunk &chunk);
+    Expr load_aligned(const Aligned &aligned);
+    Expr load_shifted(const Expr &root, const std::vector<int> &offsets);
+    Expr load_element(const Expr &index);
+    Stmt store_aligned(const Aligned &aligned, const std::vector<int> &lanes, const Expr &values);
+    Stmt store_shifted(const Expr &first, const Expr &values);
+    Stmt store_element(const Expr &index, const Expr &value);
+    Stmt store_bits(const Expr &index, const Expr &mask, const Expr &bits);
+
+    Expr make_load(Type type, const Expr &index) const;
+    Stmt make_store(const Expr &value, const Expr &index) const;
+    Expr bits_of(const Expr &value) const;
+    uint32_t element_mask() const;
+
+    std::string name_;
+    Buffer<> image_;
+    Parameter param_;
+    const Layout &layout_;
+    Bindings &lets_;
+};
+
+}  // namespace lanewise

@@ -1,0 +1,248 @@
+#include "narrow/widen_narrow_types.h"
+
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/kernel.h"
+#include "narrow/widened.h"
+
+#include <algorithm>
+
+namespace lanewise {
+namespace {
+
+bool is_nonnegative(const ConstantInterval &range) {
+    return range.is_bounded() && range.min >= 0;
+}
+
+ConstantInterval range_of_and(const ConstantInterval &a, const ConstantInterval &b) {
+    if (is_nonnegative(a) && is_nonnegative(b)) {
+        return {0, std::min(a.max, b.max)};
+    }
+    return is_nonnegative(a)   ? ConstantInterval(0, a.max)
+           : is_nonnegative(b) ? ConstantInterval(0, b.max)
+                               : ConstantInterval();
+}
+
+ConstantInterval range_of_or(const ConstantInterval &a, const ConstantInterval &b) {
+    if (!is_nonnegative(a) || !is_nonnegative(b)) {
+        return {};
+    }
+    return {0, next_power_of_two(std::max(a.max, b.max) + 1) - 1};
+}
+
+/// The bounds of the result of `call`, given those of its arguments.
+ConstantInterval range_of_call(const Call *call, const std::vector<ConstantInterval> &args) {
+    if (call->is_intrinsic(Call::bitwise_and)) {
+        return range_of_and(args[0], args[1]);
+    }
+    if (call->is_intrinsic({Call::bitwise_or, Call::bitwise_xor})) {
+        return range_of_or(args[0], args[1]);
+    }
+    if (call->is_intrinsic({Call::shift_left, Call::shift_right}) && args[1] < 32) {
+        return call->is_intrinsic(Call::shift_left) ? args[0] << args[1] : args[0] >> args[1];
+    }
+    if (call->is_intrinsic({Call::div_round_to_zero, Call::mod_round_to_zero}) &&
+        is_nonnegative(args[0]) && is_nonnegative(args[1])) {
+        return call->is_intrinsic(Call::div_round_to_zero) ? args[0] / args[1] : args[0] % args[1];
+    }
+    if (call->is_intrinsic(Call::if_then_else)) {
+        return ConstantInterval::make_union(args[1],
+                                            args.size() == 3 ? args[2] : ConstantInterval(0, 0));
+    }
+    return {};
+}
+
+ConstantInterval range_of(const Expr &e, const std::vector<ConstantInterval> &operands) {
+    switch (e.node_type()) {
+    case IRNodeType::Add:
+        return operands[0] + operands[1];
+    case IRNodeType::Sub:
+        return operands[0] - operands[1];
+    case IRNodeType::Mul:
+        return operands[0] * operands[1];
+    case IRNodeType::Min:
+        return min(operands[0], operands[1]);
+    case IRNodeType::Max:
+        return max(operands[0], operands[1]);
+    case IRNodeType::Select:
+        return ConstantInterval::make_union(operands[1], operands[2]);
+    case IRNodeType::Call:
+        return range_of_call(e.as<Call>(), operands);
+    default:
+        return {};
+    }
+}
+
+/// Whether the upper bits of operand `i` have no bearing on the lower bits of `e`.
+bool ignores_upper_bits(const Expr &e, size_t i) {
+    if (const auto *call = e.as<Call>()) {
+        return call->is_intrinsic({Call::bitwise_and, Call::bitwise_or, Call::bitwise_xor,
+                                   Call::bitwise_not, Call::if_then_else}) ||
+               (call->is_intrinsic(Call::shift_left) && i == 0);
+    }
+    return e.as<Add>() || e.as<Sub>() || e.as<Mul>() || e.as<Select>();
+}
+
+class WidenNarrowTypes : public DeviceCodeMutator {
+public:
+    using DeviceCodeMutator::mutate;
+    Expr mutate(const Expr &e) override { return exact(e).value; }
+
+private:
+    using DeviceCodeMutator::visit;
+
+    Stmt visit(const LetStmt *op) override {
+        const Widened value = widen(op->value);
+        const ScopedBinding<ConstantInterval> range(ranges_, op->name, value.range);
+        return LetStmt::make(op->name, value.value, mutate(op->body));
+    }
+
+    Stmt visit(const Store *op) override {
+        const Expr value = cast(op->value.type(), widen(op->value).value);
+        return Store::make(op->name, value, mutate(op->index), op->param, mutate(op->predicate),
+                           op->alignment);
+    }
+
+    Widened exact(const Expr &e) { return widen(e).exact(e.type()); }
+
+    Widened widen(const Expr &e) {
+        const Type type = register_type(e.type());
+        switch (e.node_type()) {
+        case IRNodeType::IntImm:
+            return constant(e, e.as<IntImm>()->value);
+        case IRNodeType::UIntImm:
+            return constant(e, static_cast<int64_t>(e.as<UIntImm>()->value));
+        case IRNodeType::FloatImm:
+        case IRNodeType::StringImm:
+            return {e};
+        case IRNodeType::Variable: {
+            const std::string &name = e.as<Variable>()->name;
+            const ConstantInterval *range = ranges_.find(name);
+            return {type == e.type() ? e : Variable::make(type, name),
+                    range ? *range : ConstantInterval()};
+        }
+        case IRNodeType::Let: {
+            const auto *op = e.as<Let>();
+            const Widened value = widen(op->value);
+            const ScopedBinding<ConstantInterval> range(ranges_, op->name, value.range);
+            const Widened body = widen(op->body);
+            return {Let::make(op->name, value.value, body.value), body.range};
+        }
+        case IRNodeType::Load:
+            return {cast(type, IRMutator::visit(e.as<Load>())),
+                    ConstantInterval::bounds_of_type(e.type())};
+        case IRNodeType::Cast:
+            return widen_cast(e.as<Cast>());
+        case IRNodeType::Reinterpret: {
+            const Expr source = e.as<Reinterpret>()->value;
+            if (is_narrow(source.type()) || is_narrow(e.type())) {
+                return reinterpret_widened(widen(source), source.type(), e.type());
+            }
+            return {Reinterpret::make(type, widen(source).value)};
+        }
+        case IRNodeType::Ramp: {
+            const auto *op = e.as<Ramp>();
+            const Widened base = widen(op->base), stride = widen(op->stride);
+            return {Ramp::make(base.value, stride.value, op->lanes),
+                    base.range + stride.range * ConstantInterval(0, op->lanes - 1)};
+        }
+        case IRNodeType::Broadcast: {
+            const Widened value = exact(e.as<Broadcast>()->value);
+            return {Broadcast::make(value.value, e.as<Broadcast>()->lanes), value.range};
+        }
+        case IRNodeType::Shuffle:
+            return widen_shuffle(e.as<Shuffle>());
+        case IRNodeType::VectorReduce:
+            return widen_reduction(e.as<VectorReduce>());
+        default:
+            return widen_elementwise(e);
+        }
+    }
+
+    static Widened constant(const Expr &e, int64_t value) {
+        return {is_narrow(e.type()) ? make_const(register_type(e.type()), value) : e,
+                ConstantInterval::single_point(value)};
+    }
+
+    Widened widen_cast(const Cast *op) {
+        const Type from = op->value.type(), to = register_type(op->type);
+        if (from.is_float() && is_narrow(op->type)) {
+            return Widened(Cast::make(Int(32, to.lanes()), widen(op->value).value)).as(to);
+        }
+        const bool truncates = op->type.is_int_or_uint() && op->type.bits() <= from.bits();
+        const Widened value = truncates ? widen(op->value) : exact(op->value);
+        return value.as(to);
+    }
+
+    Widened widen_shuffle(const Shuffle *op) {
+        std::vector<Expr> sources;
+        std::optional<ConstantInterval> range;
+        for (const Expr &source : op->vectors) {
+            const Widened value = widen(source);
+            sources.push_back(value.value);
+            range = ConstantInterval::make_union(range.value_or(value.range), value.range);
+        }
+        return {Shuffle::make(sources, op->indices), range.value_or(ConstantInterval())};
+    }
+
+    Widened widen_reduction(const VectorReduce *op) {
+        const bool wraps = op->op == VectorReduce::Add || op->op == VectorReduce::Mul;
+        const Widened value = wraps ? widen(op->value) : exact(op->value);
+        const int factor = op->value.type().lanes() / op->type.lanes();
+        return {VectorReduce::make(op->op, value.value, op->type.lanes()),
+                op->op == VectorReduce::Add ? value.range * factor
+                : wraps                     ? ConstantInterval()
+                                            : value.range};
+    }
+
+    Widened widen_elementwise(const Expr &e) {
+        std::vector<Expr> operands = operands_of(e);
+        std::vector<ConstantInterval> ranges;
+        for (size_t i = 0; i < operands.size(); i++) {
+            const Widened operand =
+                ignores_upper_bits(e, i) ? widen(operands[i]) : exact(operands[i]);
+            operands[i] = operand.value;
+            ranges.push_back(operand.range);
+        }
+        const auto *call = e.as<Call>();
+        const Expr value =
+            call ? Call::make(register_type(e.type()), call->name, operands, call->call_type)
+                 : with_operands(e, operands, e.type().lanes());
+        return {value, range_of(e, ranges)};
+    }
+
+    Scope<ConstantInterval> ranges_;
+};
+
+class CheckWidened : public DeviceCodeMutator {
+public:
+    using DeviceCodeMutator::mutate;
+    Expr mutate(const Expr &e) override {
+        if (is_narrow(e.type())) {
+            internal_error("{} is still computed in {}", e, e.type());
+        }
+        const auto *cast = e.as<Cast>();
+        IRMutator::mutate(cast && cast->value.as<Load>() ? cast->value : e);
+        return e;
+    }
+
+private:
+    using DeviceCodeMutator::visit;
+    Stmt visit(const Store *op) override {
+        mutate(op->value.as<Cast>() ? op->value.as<Cast>()->value : op->value);
+        mutate(op->index);
+        return op;
+    }
+};
+
+}  // namespace
+
+Stmt widen_narrow_types(const Stmt &kernel) {
+    return WidenNarrowTypes().mutate(kernel);
+}
+
+void check_widened(const Stmt &kernel) {
+    CheckWidened().mutate(kernel);
+}
+
+}  // namespace lanewise
