@@ -63,7 +63,7 @@ private:
 
     template <typename Op>
     Expr combine(const Expr &a, const Expr &b) {
-        Made &made = made_[{Op::_node_type, a.get(), b.get()}];
+        Made &made = made_[{IRNodeType{Op::_node_type}, a.get(), b.get()}];
         if (!made.root.defined()) {
             made.value = Op::make(a, b);
             made.root = bind(made.value, made.value);
