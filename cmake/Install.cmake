@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Lanewise)
-set(libraries lanewise)
+set(libraries lanewise lanewise_runtime)
 
 get_target_property(halide_library Halide::Halide LOCATION)
 cmake_path(GET halide_library PARENT_PATH halide_library_dir)

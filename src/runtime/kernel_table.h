@@ -15,7 +15,7 @@ constexpr uint32_t format_version = 1;
 constexpr uint32_t first_block_word = 0;
 constexpr uint32_t first_offset_word = 3;
 
-/// Words below this index are push constants. A shader reads later ones from a spill buffer.
+/// Words below this index are push constants. The spill buffer starts with the word at this index.
 constexpr uint32_t push_constant_words = 32;
 
 /// Every bound range starts at a multiple of this many bytes and is padded to one.
@@ -92,6 +92,10 @@ struct Header {
 /// own. For a kernel with checks, the status buffer starts as zeros, and the call waits for the
 /// kernel and copies that buffer to `status`. The result is a Halide error code.
 constexpr char launch_function[] = "lanewise_launch";
+
+/// `int lanewise_flush(void *user_context)` starts the launches that are still batched, without
+/// waiting for them. A pipeline calls it last.
+constexpr char flush_function[] = "lanewise_flush";
 
 /// Stands in for halide_vulkan_device_interface().
 constexpr char device_interface_function[] = "lanewise_device_interface";

@@ -1,0 +1,1 @@
+target_sources(lanewise PRIVATE jit.cpp)

@@ -1,0 +1,52 @@
+// The runtime's C functions for AOT programs, where the linker supplies Halide's.
+#include <lanewise/runtime.h>
+
+#include <cstdio>
+#include <exception>
+
+#include "runtime/runtime.h"
+
+namespace runtime = lanewise::runtime;
+
+namespace {
+
+void bind_once() {
+#define LANEWISE_LINKED(function) &function
+    [[maybe_unused]] static const bool bound = [] {
+        runtime::bind_halide(LANEWISE_HALIDE_FUNCTIONS(LANEWISE_LINKED));
+        return true;
+    }();
+#undef LANEWISE_LINKED
+}
+
+}  // namespace
+
+extern "C" {
+
+const halide_device_interface_t *lanewise_device_interface() {
+    bind_once();
+    return runtime::device_interface();
+}
+
+int lanewise_device_name(void *user_context, char *name, size_t size) {
+    try {
+        std::snprintf(name, size, "%s", runtime::selected_device().name.c_str());
+        return halide_error_code_success;
+    } catch (const std::exception &error) {
+        halide_error(user_context, error.what());
+        return halide_error_code_gpu_device_error;
+    }
+}
+
+int lanewise_launch(void *user_context, const void *table, int32_t kernel, const int32_t *grid,
+                    const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status) {
+    bind_once();
+    return runtime::launch(user_context, table, kernel, grid, words, buffers, status);
+}
+
+int lanewise_flush(void *user_context) {
+    bind_once();
+    return runtime::flush(user_context);
+}
+
+}  // extern "C"

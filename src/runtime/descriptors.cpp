@@ -1,0 +1,42 @@
+#include "runtime/descriptors.h"
+
+#include <algorithm>
+
+namespace lanewise::runtime {
+
+VkDescriptorSet DescriptorSets::allocate(VkDescriptorSetLayout layout, uint32_t count) {
+    auto pool = std::find_if(pools_.begin(), pools_.end(), [&](const Pool &candidate) {
+        return candidate.used + count <= candidate.capacity;
+    });
+    if (pool == pools_.end()) {
+        constexpr uint32_t usual_capacity = 128;
+        const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                        std::max(count, usual_capacity)};
+        auto info =
+            tagged<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
+        info.maxSets = size.descriptorCount;
+        info.poolSizeCount = 1;
+        info.pPoolSizes = &size;
+        pool = pools_.insert(
+            pool, {LANEWISE_VK_CREATE(DescriptorPool, device_, info), size.descriptorCount, 0});
+    }
+    auto info = tagged<VkDescriptorSetAllocateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO);
+    info.descriptorPool = pool->handle.get();
+    info.descriptorSetCount = 1;
+    info.pSetLayouts = &layout;
+    VkDescriptorSet set = VK_NULL_HANDLE;
+    LANEWISE_VK(vkAllocateDescriptorSets, device_, &info, &set);
+    pool->used += count;
+    return set;
+}
+
+void DescriptorSets::reset() {
+    for (Pool &pool : pools_) {
+        if (pool.used > 0) {
+            LANEWISE_VK(vkResetDescriptorPool, device_, pool.handle.get(), 0);
+            pool.used = 0;
+        }
+    }
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/instance.h"
+#include "runtime/settings.h"
+
+namespace lanewise::runtime {
+
+/// The logical device that the settings choose, with every optional feature that kernels may use.
+class Device {
+public:
+    explicit Device(Settings settings);
+
+    VkDevice handle() const { return handle_.get(); }
+    const Settings &settings() const { return settings_; }
+    const Instance &instance() const { return instance_; }
+    const Adapter &adapter() const { return adapter_; }
+    const VkPhysicalDeviceLimits &limits() const { return adapter_.limits; }
+
+    bool can_push_descriptors(uint32_t count) const {
+        return settings_.push_descriptors && count > 0 && count <= adapter_.max_push_descriptors;
+    }
+
+private:
+    struct Destroy {
+        void operator()(VkDevice device) const { vkDestroyDevice(device, nullptr); }
+    };
+
+    Settings settings_;
+    Instance instance_;
+    const Adapter &adapter_;
+    std::unique_ptr<VkDevice_T, Destroy> handle_;
+};
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,229 @@
+#include "runtime/instance.h"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+#include <string_view>
+
+#include "runtime/kernel_table.h"
+
+namespace lanewise::runtime {
+namespace {
+
+constexpr uint32_t newest_minor = 3;
+constexpr const char *install_a_driver =
+    ". Install your GPU's Vulkan driver, or a software one (Debian: mesa-vulkan-drivers)";
+
+/// Runs Vulkan's two-call idiom for a list, again if the list grows in between.
+template <typename Item, typename Query>
+std::vector<Item> enumerate(const char *call, const Query &query) {
+    std::vector<Item> items;
+    VkResult result = VK_INCOMPLETE;
+    while (result == VK_INCOMPLETE) {
+        uint32_t count = 0;
+        check(call, query(&count, nullptr));
+        items.resize(count);
+        result = query(&count, items.data());
+        items.resize(count);
+    }
+    check(call, result);
+    return items;
+}
+
+class Extensions {
+public:
+    explicit Extensions(VkPhysicalDevice device)
+        : all_(enumerate<VkExtensionProperties>("vkEnumerateDeviceExtensionProperties",
+                                                [&](uint32_t *count, VkExtensionProperties *items) {
+                                                    return vkEnumerateDeviceExtensionProperties(
+                                                        device, nullptr, count, items);
+                                                })) {}
+
+    bool has(std::string_view name) const {
+        return std::any_of(all_.begin(), all_.end(),
+                           [&](const auto &extension) { return name == extension.extensionName; });
+    }
+
+private:
+    std::vector<VkExtensionProperties> all_;
+};
+
+std::unique_ptr<FeatureChain> query_features(VkPhysicalDevice device, uint32_t minor,
+                                             const Extensions &extensions) {
+    auto chain = std::make_unique<FeatureChain>();
+    chain->head.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+    const auto link = [&](auto &features, VkStructureType tag) {
+        features.sType = tag;
+        features.pNext = std::exchange(chain->head.pNext, &features);
+    };
+    const auto in_vulkan_1_2_or = [&](const char *extension) {
+        if (minor < 2 && extensions.has(extension)) {
+            chain->extensions.push_back(extension);
+            return true;
+        }
+        return minor >= 2;
+    };
+    link(chain->storage16, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES);
+    if (in_vulkan_1_2_or(VK_KHR_8BIT_STORAGE_EXTENSION_NAME)) {
+        link(chain->storage8, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES);
+    }
+    if (in_vulkan_1_2_or(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME)) {
+        link(chain->float16_int8, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES);
+    }
+    if (in_vulkan_1_2_or(VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME)) {
+        link(chain->atomics64, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES);
+    }
+    if (minor >= 3) {
+        link(chain->maintenance4, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES);
+    }
+    vkGetPhysicalDeviceFeatures2(device, &chain->head);
+    return chain;
+}
+
+uint32_t feature_bits(const FeatureChain &chain) {
+    const auto bit = [](VkBool32 supported, table::Feature feature) {
+        return supported == VK_TRUE ? uint32_t{feature} : 0;
+    };
+    return bit(chain.float16_int8.shaderInt8, table::Int8) |
+           bit(chain.head.features.shaderInt16, table::Int16) |
+           bit(chain.head.features.shaderInt64, table::Int64) |
+           bit(chain.float16_int8.shaderFloat16, table::Float16) |
+           bit(chain.head.features.shaderFloat64, table::Float64) |
+           bit(chain.storage8.storageBuffer8BitAccess, table::Storage8) |
+           bit(chain.storage16.storageBuffer16BitAccess, table::Storage16) |
+           bit(chain.atomics64.shaderBufferInt64Atomics, table::BufferAtomics64) |
+           bit(chain.atomics64.shaderSharedInt64Atomics, table::SharedAtomics64);
+}
+
+DeviceKind kind_of(VkPhysicalDeviceType type) {
+    switch (type) {
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+        return DeviceKind::Discrete;
+    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:
+        return DeviceKind::Integrated;
+    case VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU:
+        return DeviceKind::Virtual;
+    case VK_PHYSICAL_DEVICE_TYPE_CPU:
+        return DeviceKind::Software;
+    default:
+        return DeviceKind::Other;
+    }
+}
+
+std::optional<Adapter> describe(VkPhysicalDevice device) {
+    VkPhysicalDeviceProperties basics;
+    vkGetPhysicalDeviceProperties(device, &basics);
+
+    uint32_t family_count = 0;
+    vkGetPhysicalDeviceQueueFamilyProperties(device, &family_count, nullptr);
+    std::vector<VkQueueFamilyProperties> families(family_count);
+    vkGetPhysicalDeviceQueueFamilyProperties(device, &family_count, families.data());
+    const auto family = std::find_if(families.begin(), families.end(), [](const auto &candidate) {
+        return (candidate.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
+    });
+    if (basics.apiVersion < VK_API_VERSION_1_1 || family == families.end()) {
+        return std::nullopt;
+    }
+
+    const Extensions extensions(device);
+    auto properties =
+        tagged<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+    auto sizes = tagged<VkPhysicalDeviceMaintenance3Properties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
+    auto push = tagged<VkPhysicalDevicePushDescriptorPropertiesKHR>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR);
+    properties.pNext = &sizes;
+    sizes.pNext = extensions.has(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME) ? &push : nullptr;
+    vkGetPhysicalDeviceProperties2(device, &properties);
+
+    const uint32_t minor = std::min(VK_API_VERSION_MINOR(basics.apiVersion), newest_minor);
+    auto features = query_features(device, minor, extensions);
+    return Adapter{device,
+                   {basics.deviceName, kind_of(basics.deviceType), minor, feature_bits(*features)},
+                   basics.limits,
+                   sizes.maxMemoryAllocationSize,
+                   push.maxPushDescriptors,
+                   static_cast<uint32_t>(family - families.begin()),
+                   family->timestampValidBits,
+                   std::move(features)};
+}
+
+std::string lower_case(std::string text) {
+    std::transform(text.begin(), text.end(), text.begin(),
+                   [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+    return text;
+}
+
+}  // namespace
+
+Instance::Instance() {
+    if (vkGetInstanceProcAddr == nullptr && volkInitialize() != VK_SUCCESS) {
+        fail("can't open the Vulkan loader, libvulkan.so.1. Install it (Debian: libvulkan1)");
+    }
+    auto application = tagged<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
+    application.pEngineName = "Lanewise";
+    application.apiVersion = VK_MAKE_API_VERSION(0, 1, newest_minor, 0);
+    auto info = tagged<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
+    info.pApplicationInfo = &application;
+    try {
+        VkInstance instance = VK_NULL_HANDLE;
+        LANEWISE_VK(vkCreateInstance, &info, nullptr, &instance);
+        volkLoadInstanceOnly(instance);
+        handle_.reset(instance);
+        for (VkPhysicalDevice device : enumerate<VkPhysicalDevice>(
+                 "vkEnumeratePhysicalDevices", [&](uint32_t *count, VkPhysicalDevice *items) {
+                     return vkEnumeratePhysicalDevices(instance, count, items);
+                 })) {
+            if (std::optional<Adapter> adapter = describe(device)) {
+                adapters_.push_back(std::move(*adapter));
+            }
+        }
+    } catch (const VulkanError &error) {
+        // The first is the loader's answer to no driver, the second to drivers with no device.
+        if (error.result() == VK_ERROR_INCOMPATIBLE_DRIVER ||
+            error.result() == VK_ERROR_INITIALIZATION_FAILED) {
+            fail("found no Vulkan device: ", error.what(), install_a_driver);
+        }
+        throw;
+    }
+    if (adapters_.empty()) {
+        fail("found no device with Vulkan 1.1 and a compute queue", install_a_driver);
+    }
+}
+
+std::vector<DeviceInfo> Instance::devices() const {
+    std::vector<DeviceInfo> devices;
+    devices.reserve(adapters_.size());
+    for (const Adapter &adapter : adapters_) {
+        devices.push_back(adapter.info);
+    }
+    return devices;
+}
+
+const Adapter &Instance::choose(const std::string &wanted) const {
+    return adapters_[choose_device(devices(), wanted)];
+}
+
+size_t choose_device(const std::vector<DeviceInfo> &devices, const std::string &wanted) {
+    // A short number is only ever an index, or "1" would match most names. "4090" is a name.
+    const bool is_index = !wanted.empty() && wanted.size() <= 2 &&
+                          wanted.find_first_not_of("0123456789") == std::string::npos;
+    std::optional<size_t> best;
+    std::string choices;
+    for (size_t i = 0; i < devices.size(); i++) {
+        const bool matches =
+            is_index ? std::stoul(wanted) == i
+                     : lower_case(devices[i].name).find(lower_case(wanted)) != std::string::npos;
+        if (matches && (!best || devices[i].kind > devices[*best].kind)) {
+            best = i;
+        }
+        choices += (i == 0 ? "" : "; ") + std::to_string(i) + ": " + devices[i].name;
+    }
+    if (!best) {
+        fail("LANEWISE_DEVICE is \"", wanted, "\", which matches no device. The choices are ",
+             choices);
+    }
+    return *best;
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/runtime.h"
+#include "runtime/vulkan.h"
+
+namespace lanewise::runtime {
+
+/// The optional features that kernels may use, as a chain of Vulkan structures.
+struct FeatureChain {
+    VkPhysicalDeviceFeatures2 head{};
+    VkPhysicalDevice16BitStorageFeatures storage16{};
+    VkPhysicalDevice8BitStorageFeatures storage8{};
+    VkPhysicalDeviceShaderFloat16Int8Features float16_int8{};
+    VkPhysicalDeviceShaderAtomicInt64Features atomics64{};
+    VkPhysicalDeviceMaintenance4Features maintenance4{};
+    std::vector<const char *> extensions;  // those that the chain relies on
+};
+
+/// A physical device with Vulkan 1.1 and a compute queue.
+struct Adapter {
+    VkPhysicalDevice handle;
+    DeviceInfo info;
+    VkPhysicalDeviceLimits limits;
+    uint64_t max_allocation_bytes;
+    uint32_t max_push_descriptors;  // zero without the extension
+    uint32_t queue_family;
+    uint32_t timestamp_bits;
+    std::unique_ptr<FeatureChain> features;  // all that it supports
+};
+
+/// The Vulkan instance. Only one may exist at a time, since volk's functions are global.
+class Instance {
+public:
+    /// Rejects: a machine with no loader or no usable device, saying what to install.
+    Instance();
+
+    std::vector<DeviceInfo> devices() const;
+    const Adapter &choose(const std::string &wanted) const;
+
+private:
+    struct Destroy {
+        void operator()(VkInstance instance) const { vkDestroyInstance(instance, nullptr); }
+    };
+
+    std::unique_ptr<VkInstance_T, Destroy> handle_;
+    std::vector<Adapter> adapters_;
+};
+
+/// The index of the device that `wanted` names, by index or by part of its name in any letter
+/// case. The best kind wins among several matches, and everything matches an empty string.
+///
+/// Rejects: no match, listing the choices.
+size_t choose_device(const std::vector<DeviceInfo> &devices, const std::string &wanted);
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,237 @@
+#include "runtime/launch.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/buffers.h"
+#include "runtime/copy_plan.h"
+
+namespace lanewise::runtime {
+namespace {
+
+constexpr uint32_t word_bytes = sizeof(uint32_t);
+constexpr size_t axes = 3;
+
+class Launch {
+public:
+    Launch(Session &session, const TableReader &table, const table::Kernel &kernel,
+           const int32_t *grid)
+        : session_(session), context_(session.context()), scratch_(context_.scratch),
+          limits_(context_.device.limits()), table_(table), kernel_(kernel), blocks_(grid),
+          threads_(grid + axes) {}
+
+    void run(const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status) {
+        check_threads();
+        check_limit(binding_count(kernel_), "storage buffers",
+                    limits_.maxPerStageDescriptorStorageBuffers,
+                    "maxPerStageDescriptorStorageBuffers");
+        gather_arguments(words, buffers);
+        const table::Variant &variant = choose_variant();
+        check_limit(scratch_.words[variant.shared_bytes_word], "bytes of shared memory",
+                    limits_.maxComputeSharedMemorySize, "maxComputeSharedMemorySize");
+        Pipeline &pipeline =
+            context_.pipelines.find(table_, kernel_, variant, scratch_.words.data());
+
+        MemoryPool::Lease spill;
+        if (spills(kernel_)) {
+            spill = bind_words(&scratch_.words[table::push_constant_words],
+                               kernel_.shader_words - table::push_constant_words, false);
+        }
+        if (kernel_.status_words == 0) {
+            record(pipeline);
+            return;
+        }
+        const MemoryPool::Lease result = bind_words(status, kernel_.status_words, true);
+        record(pipeline);
+        session_.wait(result->usage.last_write);
+        context_.arguments.before_host_access(*result, 0, result->size);
+        std::memcpy(status, result->mapped, size_t{kernel_.status_words} * word_bytes);
+    }
+
+private:
+    void check_limit(uint64_t value, const char *unit, uint64_t limit, const char *name) const {
+        if (value > limit) {
+            fail("it needs ", value, " ", unit, ", but the limit on ",
+                 context_.device.adapter().info.name, " is ", limit, " (", name, ")");
+        }
+    }
+
+    uint64_t threads_per_block() const {
+        return static_cast<uint64_t>(threads_[0]) * threads_[1] * threads_[2];
+    }
+
+    void check_threads() const {
+        constexpr std::array<const char *, axes> units{
+            "threads a block in x", "threads a block in y", "threads a block in z"};
+        for (size_t axis = 0; axis < axes; axis++) {
+            check_limit(threads_[axis], units[axis], limits_.maxComputeWorkGroupSize[axis],
+                        "maxComputeWorkGroupSize");
+        }
+        check_limit(threads_per_block(), "threads a block", limits_.maxComputeWorkGroupInvocations,
+                    "maxComputeWorkGroupInvocations");
+    }
+
+    void gather_arguments(const uint32_t *words, halide_buffer_t *const *buffers) {
+        scratch_.accesses.clear();
+        scratch_.ranges.clear();
+        scratch_.words.assign(table::first_offset_word, 0);
+        const Items<table::BufferUse> uses = table_[kernel_.buffers];
+        for (size_t i = 0; i < uses.size(); i++) {
+            try {
+                bind_buffer(*buffers[i], (uses[i].access & table::Write) != 0);
+            } catch (const Error &error) {
+                fail("buffer ", table_.text(uses[i].name), ": ", error.what());
+            }
+        }
+        scratch_.words.insert(scratch_.words.end(), words,
+                              words + (kernel_.word_count - scratch_.words.size()));
+        scratch_.words.resize(std::max(kernel_.word_count, table::push_constant_words));
+    }
+
+    void bind_buffer(const halide_buffer_t &buffer, bool writes) {
+        const auto [allocation, origin] = placement_of(session_, buffer);
+        const ByteRange range = byte_range(buffer);
+        const int64_t element = buffer.type.bytes();
+        uint64_t begin = 0;
+        uint64_t end = table::range_alignment;
+        int64_t offset = 0;
+        if (range.begin != range.end) {
+            begin = round_down(origin + range.begin,
+                               std::max<uint64_t>(limits_.minStorageBufferOffsetAlignment,
+                                                  table::range_alignment));
+            end = round_up(origin + range.end, table::range_alignment);
+            offset = origin - static_cast<int64_t>(begin);
+        }
+        check_limit(end - begin, "bytes in one binding", limits_.maxStorageBufferRange,
+                    "maxStorageBufferRange");
+        check_limit((end - begin) / element, "elements in one binding", uint64_t{INT32_MAX} + 1,
+                    "32-bit indices");
+        if (offset % element != 0) {
+            fail("it is not aligned to its ", element, "-byte elements");
+        }
+        scratch_.words.push_back(static_cast<uint32_t>(offset / element));
+        scratch_.ranges.push_back({allocation->buffer, allocation->offset + begin, end - begin});
+        scratch_.accesses.push_back({&allocation->usage, writes});
+    }
+
+    MemoryPool::Lease bind_words(const uint32_t *words, size_t count, bool writes) {
+        MemoryPool::Lease memory = context_.allocate(
+            context_.arguments, round_up(count * word_bytes, table::range_alignment));
+        std::memcpy(memory->mapped, words, count * word_bytes);
+        context_.arguments.after_host_write(*memory, 0, memory->size);
+        scratch_.ranges.push_back({memory->buffer, memory->offset, memory->size});
+        scratch_.accesses.push_back({&memory->usage, writes});
+        return memory;
+    }
+
+    const table::Variant &choose_variant() const {
+        const auto holds = [&](const table::Precondition &precondition) {
+            return (scratch_.words[precondition.word] & precondition.mask) == precondition.value;
+        };
+        const Items<table::Variant> variants = table_[kernel_.variants];
+        return *std::find_if(variants.begin(), variants.end(), [&](const table::Variant &variant) {
+            const Items<table::Precondition> preconditions = table_[variant.preconditions];
+            return std::all_of(preconditions.begin(), preconditions.end(), holds);
+        });
+    }
+
+    void record(Pipeline &pipeline) {
+        Queue &queue = context_.queue;
+        Batch &batch = queue.begin_command(Queue::Stage::Compute, scratch_.accesses.data(),
+                                           scratch_.accesses.size());
+        pipeline.last_use = queue.last_recorded();
+        vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
+        bind_descriptors(batch, *pipeline.layout);
+        if (batch.profiler) {
+            batch.profiler->start(batch.commands, table_.text(kernel_.name));
+        }
+        dispatch_in_parts(batch.commands, pipeline.layout->pipeline.get());
+        if (batch.profiler) {
+            batch.profiler->stop(batch.commands);
+        }
+        queue.end_command(threads_per_block() * blocks_[0] * blocks_[1] * blocks_[2]);
+    }
+
+    void bind_descriptors(Batch &batch, const Layout &layout) {
+        const auto count = static_cast<uint32_t>(scratch_.ranges.size());
+        if (count == 0) {
+            return;
+        }
+        auto write = tagged<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET);
+        write.descriptorCount = 1;
+        write.descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+        if (!layout.pushes_descriptors) {
+            write.dstSet = batch.descriptor_sets.allocate(layout.set.get(), count);
+        }
+        std::vector<VkWriteDescriptorSet> &writes = scratch_.descriptors;
+        writes.assign(count, write);
+        for (uint32_t i = 0; i < count; i++) {
+            writes[i].dstBinding = i;
+            writes[i].pBufferInfo = &scratch_.ranges[i];
+        }
+        if (layout.pushes_descriptors) {
+            vkCmdPushDescriptorSetKHR(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                      layout.pipeline.get(), 0, count, writes.data());
+        } else {
+            vkUpdateDescriptorSets(context_.device.handle(), count, writes.data(), 0, nullptr);
+            vkCmdBindDescriptorSets(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                    layout.pipeline.get(), 0, 1, &write.dstSet, 0, nullptr);
+        }
+    }
+
+    void dispatch_in_parts(VkCommandBuffer commands, VkPipelineLayout layout) {
+        uint32_t *const first = &scratch_.words[table::first_block_word];
+        const auto part = [&](size_t axis) {
+            return std::min(blocks_[axis] - first[axis], limits_.maxComputeWorkGroupCount[axis]);
+        };
+        bool is_first_part = true;
+        for (first[2] = 0; part(2) > 0; first[2] += part(2)) {
+            for (first[1] = 0; part(1) > 0; first[1] += part(1)) {
+                for (first[0] = 0; part(0) > 0; first[0] += part(0)) {
+                    // Parts write different elements, but of the same bound range, which a
+                    // validation layer can't tell from a race.
+                    if (!std::exchange(is_first_part, false)) {
+                        context_.queue.order_within_command();
+                    }
+                    vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                       table::push_constant_words * word_bytes,
+                                       scratch_.words.data());
+                    vkCmdDispatch(commands, part(0), part(1), part(2));
+                }
+            }
+        }
+    }
+
+    Session &session_;
+    Context &context_;
+    Scratch &scratch_;
+    const VkPhysicalDeviceLimits &limits_;
+    const TableReader &table_;
+    const table::Kernel &kernel_;
+    const int32_t *blocks_;
+    const int32_t *threads_;
+};
+
+}  // namespace
+
+void launch_kernel(Session &session, const TableReader &table, int32_t index, const int32_t *grid,
+                   const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status) {
+    session.context().pipelines.admit(table);
+    const Items<table::Kernel> kernels = table[table.header().kernels];
+    if (static_cast<size_t>(index) >= kernels.size()) {
+        fail("a launch asks for kernel ", index, " of a table of ", kernels.size());
+    }
+    const table::Kernel &kernel = kernels[index];
+    std::fill_n(status, kernel.status_words, 0);
+    // As on the CPU, a loop without a positive extent runs nothing.
+    if (std::any_of(grid, grid + 2 * axes, [](int32_t extent) { return extent <= 0; })) {
+        return;
+    }
+    try {
+        Launch(session, table, kernel, grid).run(words, buffers, status);
+    } catch (const Error &error) {
+        fail("can't run kernel ", table.text(kernel.name), ": ", error.what());
+    }
+}
+
+}  // namespace lanewise::runtime

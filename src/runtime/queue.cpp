@@ -1,0 +1,204 @@
+#include "runtime/queue.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace lanewise::runtime {
+namespace {
+
+// A submission costs about as much as recording several dispatches, but the device can't start
+// on a batch until it is submitted. So small commands go in groups, and a large one goes at once.
+constexpr uint32_t commands_per_batch = 16;
+constexpr uint64_t work_per_batch = uint64_t{1} << 20;
+
+constexpr uint64_t forever = UINT64_MAX;
+
+}  // namespace
+
+Batch::Batch(const Device &device) : descriptor_sets(device.handle()) {
+    auto pool_info = tagged<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
+    pool_info.flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT;
+    pool_info.queueFamilyIndex = device.adapter().queue_family;
+    pool = LANEWISE_VK_CREATE(CommandPool, device.handle(), pool_info);
+
+    auto info = tagged<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
+    info.commandPool = pool.get();
+    info.commandBufferCount = 1;
+    LANEWISE_VK(vkAllocateCommandBuffers, device.handle(), &info, &commands);
+
+    fence = LANEWISE_VK_CREATE(Fence, device.handle(),
+                               tagged<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO));
+    if (device.settings().profile) {
+        profiler.emplace(device, commands_per_batch);
+    }
+}
+
+Queue::Queue(const Device &device) : device_(device) {
+    vkGetDeviceQueue(device.handle(), device.adapter().queue_family, 0, &handle_);
+}
+
+Batch &Queue::begin_command(Stage stage, const MemoryAccess *accesses, size_t count) {
+    refuse_if_lost();
+    if (open_ == nullptr) {
+        open();
+    }
+    const auto conflicts = [&](const MemoryAccess &access) {
+        return (access.writes ? access.usage->use_epoch : access.usage->write_epoch) == epoch_;
+    };
+    if (commands_ > 0) {
+        // Barriers within a stage name only that stage, so leaving it needs one that names both.
+        if (stage != stage_ || open_->profiler) {
+            barrier(true);
+        } else if (std::any_of(accesses, accesses + count, conflicts)) {
+            barrier(false);
+        }
+    }
+    stage_ = stage;
+    std::for_each(accesses, accesses + count, [&](const MemoryAccess &access) {
+        access.usage->last_use = last_recorded();
+        access.usage->use_epoch = epoch_;
+        if (access.writes) {
+            access.usage->last_write = last_recorded();
+            access.usage->write_epoch = epoch_;
+            writes_for_host_ |= access.usage->host_visible;
+        }
+    });
+    return *open_;
+}
+
+void Queue::order_within_command() {
+    barrier(false);
+    epoch_--;  // the command's accesses go on past this barrier
+}
+
+void Queue::end_command(uint64_t work) {
+    commands_++;
+    work_ += std::min(work, work_per_batch);
+    if (commands_ >= commands_per_batch || work_ >= work_per_batch) {
+        submit();
+    }
+}
+
+void Queue::submit() {
+    refuse_if_lost();
+    if (open_ == nullptr) {
+        return;
+    }
+    barrier(true);  // so that no later batch conflicts with this one
+    check_or_lose("vkEndCommandBuffer", vkEndCommandBuffer(open_->commands));
+    auto info = tagged<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+    info.commandBufferCount = 1;
+    info.pCommandBuffers = &open_->commands;
+    check_or_lose("vkQueueSubmit", vkQueueSubmit(handle_, 1, &info, open_->fence.get()));
+    open_->submitted = true;
+    open_ = nullptr;
+    submitted_++;
+}
+
+void Queue::wait(Serial serial, std::unique_lock<std::mutex> *lock) {
+    refuse_if_lost();
+    if (serial <= finished_) {
+        return;
+    }
+    if (serial > submitted_) {
+        submit();
+    }
+    Batch &batch = *slot(serial);
+    batch.waiters++;
+    if (lock != nullptr) {
+        lock->unlock();
+    }
+    const VkResult result =
+        vkWaitForFences(device_.handle(), 1, &batch.fence.get(), VK_TRUE, forever);
+    batch.waiters--;
+    if (lock != nullptr) {
+        lock->lock();
+    }
+    check_or_lose("vkWaitForFences", result);
+    refuse_if_lost();
+    retire(serial);
+}
+
+bool Queue::has_finished(Serial serial) {
+    if (serial > finished_ && serial <= submitted_) {
+        const VkResult result = vkGetFenceStatus(device_.handle(), slot(serial)->fence.get());
+        if (result != VK_NOT_READY) {
+            check_or_lose("vkGetFenceStatus", result);
+            retire(serial);
+        }
+    }
+    return serial <= finished_;
+}
+
+void Queue::open() {
+    const Serial serial = submitted_ + 1;
+    std::optional<Batch> &batch = slot(serial);
+    if (!batch) {
+        batch.emplace(device_);
+    }
+    if (batch->submitted) {
+        // This wait also bounds how far the host runs ahead of the device.
+        const VkFence &fence = batch->fence.get();
+        check_or_lose("vkWaitForFences",
+                      vkWaitForFences(device_.handle(), 1, &fence, VK_TRUE, forever));
+        retire(serial - ring_size);
+        while (batch->waiters > 0) {
+            std::this_thread::yield();  // the fence is signalled, so they are on their way out
+        }
+        LANEWISE_VK(vkResetFences, device_.handle(), 1, &fence);
+        batch->submitted = false;
+    }
+    LANEWISE_VK(vkResetCommandPool, device_.handle(), batch->pool.get(), 0);
+    batch->descriptor_sets.reset();
+    auto info = tagged<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+    info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+    LANEWISE_VK(vkBeginCommandBuffer, batch->commands, &info);
+    open_ = &*batch;
+    commands_ = 0;
+    work_ = 0;
+}
+
+void Queue::barrier(bool all_stages) {
+    auto memory = tagged<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+    VkPipelineStageFlags before = 0;
+    if (all_stages || stage_ == Stage::Compute) {
+        before |= VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+        memory.srcAccessMask |= VK_ACCESS_SHADER_WRITE_BIT;
+        memory.dstAccessMask |= VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
+    }
+    if (all_stages || stage_ == Stage::Transfer) {
+        before |= VK_PIPELINE_STAGE_TRANSFER_BIT;
+        memory.srcAccessMask |= VK_ACCESS_TRANSFER_WRITE_BIT;
+        memory.dstAccessMask |= VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+    }
+    VkPipelineStageFlags after = before;
+    if (all_stages && std::exchange(writes_for_host_, false)) {
+        after |= VK_PIPELINE_STAGE_HOST_BIT;
+        memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT;
+    }
+    vkCmdPipelineBarrier(open_->commands, before, after, 0, 1, &memory, 0, nullptr, 0, nullptr);
+    epoch_++;
+}
+
+void Queue::retire(Serial serial) {
+    while (finished_ < serial) {
+        if (std::optional<Profiler> &profiler = slot(++finished_)->profiler) {
+            profiler->report();
+        }
+    }
+}
+
+void Queue::check_or_lose(const char *call, VkResult result) {
+    if (result != VK_SUCCESS && loss_.empty()) {
+        loss_ = VulkanError(call, result).what();
+    }
+    check(call, result);
+}
+
+void Queue::refuse_if_lost() const {
+    if (!loss_.empty()) {
+        fail("the device's work was lost when ", loss_);
+    }
+}
+
+}  // namespace lanewise::runtime

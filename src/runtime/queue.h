@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "runtime/descriptors.h"
+#include "runtime/device.h"
+#include "runtime/profiler.h"
+
+namespace lanewise::runtime {
+
+/// Batches are numbered from one in the order that they run. Zero has always finished.
+using Serial = uint64_t;
+
+/// What the queue knows of a piece of memory. An epoch is the stretch between two barriers.
+struct Usage {
+    Serial last_use = 0;
+    Serial last_write = 0;
+    uint64_t use_epoch = 0;
+    uint64_t write_epoch = 0;
+    bool host_visible = false;
+};
+
+struct MemoryAccess {
+    Usage *usage;
+    bool writes;
+};
+
+/// A command buffer, and what must live until it has run.
+struct Batch {
+    explicit Batch(const Device &device);
+
+    Owned<VkCommandPool> pool;
+    VkCommandBuffer commands = VK_NULL_HANDLE;
+    Owned<VkFence> fence;
+    DescriptorSets descriptor_sets;
+    std::optional<Profiler> profiler;
+    bool submitted = false;
+    std::atomic<int> waiters{0};  // threads that wait on the fence without the runtime's lock
+};
+
+/// Records commands into batches, with barriers where they conflict, and submits the batches.
+///
+/// If a submission or a wait fails, recorded work may never run. The queue is then lost, and
+/// refuses all further use.
+class Queue {
+public:
+    enum class Stage : uint8_t { Compute, Transfer };
+
+    explicit Queue(const Device &device);
+
+    /// Returns the batch to record one command into, ordered after all that conflict with it.
+    Batch &begin_command(Stage stage, const MemoryAccess *accesses, size_t count);
+
+    /// Orders what the current command records next after what it has recorded so far.
+    void order_within_command();
+
+    /// Submits the batch if it is worth starting. `work` is the command's threads or bytes.
+    void end_command(uint64_t work);
+
+    /// Submits what has been recorded, without waiting for it.
+    void submit();
+
+    /// Waits until batch `serial` has run. `lock`, if given, is released meanwhile.
+    void wait(Serial serial, std::unique_lock<std::mutex> *lock = nullptr);
+    bool has_finished(Serial serial);
+
+    Serial last_recorded() const { return submitted_ + (open_ != nullptr ? 1 : 0); }
+    Serial last_submitted() const { return submitted_; }
+
+    /// Why the queue was lost; empty while it works.
+    const std::string &loss() const { return loss_; }
+
+private:
+    static constexpr size_t ring_size = 16;
+
+    std::optional<Batch> &slot(Serial serial) { return ring_[serial % ring_size]; }
+    void open();
+    void barrier(bool all_stages);
+    void retire(Serial serial);
+    void check_or_lose(const char *call, VkResult result);
+    void refuse_if_lost() const;
+
+    const Device &device_;
+    VkQueue handle_ = VK_NULL_HANDLE;
+    std::array<std::optional<Batch>, ring_size> ring_;
+    Serial submitted_ = 0;
+    Serial finished_ = 0;
+    uint64_t epoch_ = 1;
+    std::string loss_;
+
+    Batch *open_ = nullptr;
+    Stage stage_ = Stage::Compute;
+    uint32_t commands_ = 0;
+    uint64_t work_ = 0;
+    bool writes_for_host_ = false;
+};
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,264 @@
+#include "runtime/transfer.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "runtime/buffers.h"
+#include "runtime/copy_plan.h"
+
+namespace lanewise::runtime {
+namespace {
+
+using Order = CopyCursor::Order;
+
+// A large copy goes through staging memory in windows, so that the device moves one while the
+// host fills or drains another.
+constexpr uint64_t window_bytes = uint64_t{16} << 20;
+constexpr size_t windows_in_flight = 3;
+constexpr size_t max_regions = 1024;
+
+// Moving a gap of this many bytes along with its neighbours is cheaper than another region.
+constexpr int64_t max_gap = 64;
+
+/// The part of a copy that one piece of staging memory holds.
+struct Window {
+    uint64_t size = 0;
+    bool has_gaps = false;
+};
+
+/// Lays out the next window, moving `cursor` past it. `regions` gets the copies from the device
+/// to staging memory, and `visit(run, staged)` is told where in staging memory each run goes.
+template <typename Visit>
+Window next_window(CopyCursor &cursor, int64_t Run::*device_side, const Placement &device,
+                   std::vector<VkBufferCopy> &regions, const Visit &visit) {
+    const int64_t origin = static_cast<int64_t>(device.allocation->offset) + device.origin;
+    Window window;
+    regions.clear();
+    int64_t previous_end = 0;
+    while (!cursor.done() && window.size + max_gap < window_bytes) {
+        Run run = cursor.run();
+        const int64_t start = origin + run.*device_side;
+        int64_t gap = start - previous_end;
+        if (regions.empty() || gap < 0 || gap > max_gap) {
+            // Regions of one command must not overlap, which rising addresses rule out.
+            if (regions.size() == max_regions || gap < 0) {
+                break;
+            }
+            regions.push_back({static_cast<uint64_t>(start), window.size, 0});
+            gap = 0;
+        }
+        run.size = std::min(run.size, window_bytes - window.size - gap);
+        visit(run, window.size + gap);
+        regions.back().size += gap + run.size;
+        window.size += gap + run.size;
+        window.has_gaps |= gap > 0;
+        previous_end = start + static_cast<int64_t>(run.size);
+        cursor.advance(run.size);
+    }
+    return window;
+}
+
+void record_copy(Queue &queue, Allocation &source, Allocation &destination,
+                 const std::vector<VkBufferCopy> &regions) {
+    const std::array<MemoryAccess, 2> accesses{
+        {{&source.usage, false}, {&destination.usage, true}}};
+    const Batch &batch =
+        queue.begin_command(Queue::Stage::Transfer, accesses.data(), accesses.size());
+    vkCmdCopyBuffer(batch.commands, source.buffer, destination.buffer,
+                    static_cast<uint32_t>(regions.size()), regions.data());
+    uint64_t bytes = 0;
+    for (const VkBufferCopy &region : regions) {
+        bytes += region.size;
+    }
+    queue.end_command(bytes);
+}
+
+/// Staging memory for one window of a copy.
+class StagedWindow {
+public:
+    /// Takes the next window from `cursor`.
+    StagedWindow(Context &context, CopyCursor &cursor, int64_t Run::*device_side, Placement device)
+        : context_(context), start_(cursor), device_side_(device_side), device_(device),
+          window_(
+              next_window(cursor, device_side, device, regions(), [](const Run &, uint64_t) {})),
+          memory_(context.allocate(context.staging, window_.size)) {
+        place_regions();
+    }
+
+    bool has_gaps() const { return window_.has_gaps; }
+
+    /// Needs: no other window has been laid out since this one.
+    void start_fetch() { record_copy(context_.queue, *device_.allocation, *memory_, regions()); }
+
+    void finish_fetch() {
+        context_.queue.wait(memory_->usage.last_write);
+        context_.staging.before_host_access(*memory_, 0, window_.size);
+    }
+
+    void drain(uint8_t *host) {
+        next_window(start_, device_side_, device_, regions(), [&](const Run &run, uint64_t staged) {
+            copy_bytes(host + run.destination, memory_->mapped + staged, run.size);
+        });
+    }
+
+    void fill_and_send(const uint8_t *host) {
+        next_window(start_, device_side_, device_, regions(), [&](const Run &run, uint64_t staged) {
+            copy_bytes(memory_->mapped + staged, host + run.source, run.size);
+        });
+        context_.staging.after_host_write(*memory_, 0, window_.size);
+        place_regions();
+        for (VkBufferCopy &region : regions()) {
+            std::swap(region.srcOffset, region.dstOffset);
+        }
+        record_copy(context_.queue, *memory_, *device_.allocation, regions());
+    }
+
+private:
+    std::vector<VkBufferCopy> &regions() { return context_.scratch.regions; }
+
+    void place_regions() {
+        for (VkBufferCopy &region : regions()) {
+            region.dstOffset += memory_->offset;
+        }
+    }
+
+    Context &context_;
+    CopyCursor start_;
+    int64_t Run::*device_side_;
+    Placement device_;
+    Window window_;
+    MemoryPool::Lease memory_;
+};
+
+void copy_runs(CopyCursor &cursor, const uint8_t *source, uint8_t *destination) {
+    while (!cursor.done()) {
+        const Run run = cursor.run();
+        copy_bytes(destination + run.destination, source + run.source, run.size);
+        cursor.advance(run.size);
+    }
+}
+
+/// The bytes of its allocation that a buffer spans.
+ByteRange span_of(const halide_buffer_t &buffer, const Placement &placement) {
+    const ByteRange range = byte_range(buffer);
+    return {placement.origin + range.begin, placement.origin + range.end};
+}
+
+/// Waits for the batch that `serial` names, mostly without the lock. Other threads may move
+/// `serial` on meanwhile, by using another part of the allocation.
+void wait_for(Session &session, const Serial &serial) {
+    session.wait(serial);
+    session.context().queue.wait(serial);
+}
+
+void require_host(const halide_buffer_t &buffer) {
+    if (buffer.host == nullptr) {
+        fail("can't copy between the host and the device: the buffer has no host memory");
+    }
+}
+
+}  // namespace
+
+void upload(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination) {
+    const Placement device = placement_of(session, destination);
+    CopyCursor cursor(source, destination, Order::ByDestination);
+    if (cursor.done()) {
+        return;
+    }
+    require_host(source);
+    Context &context = session.context();
+    const Allocation &memory = *device.allocation;
+    if (memory.mapped != nullptr) {
+        wait_for(session, memory.usage.last_use);
+        const ByteRange span = span_of(destination, device);
+        context.buffers.before_host_access(memory, span.begin, span.end);
+        copy_runs(cursor, source.host, memory.mapped + device.origin);
+        context.buffers.after_host_write(memory, span.begin, span.end);
+        return;
+    }
+    while (!cursor.done()) {
+        StagedWindow window(context, cursor, &Run::destination, device);
+        if (window.has_gaps()) {
+            // The gaps are written too, so they must hold what is on the device now.
+            window.start_fetch();
+            window.finish_fetch();
+        }
+        window.fill_and_send(source.host);
+    }
+}
+
+void download(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination) {
+    const Placement device = placement_of(session, source);
+    CopyCursor cursor(source, destination, Order::BySource);
+    if (cursor.done()) {
+        return;
+    }
+    require_host(destination);
+    Context &context = session.context();
+    const Allocation &memory = *device.allocation;
+    if (memory.mapped != nullptr) {
+        wait_for(session, memory.usage.last_write);
+        const ByteRange span = span_of(source, device);
+        context.buffers.before_host_access(memory, span.begin, span.end);
+        copy_runs(cursor, memory.mapped + device.origin, destination.host);
+        return;
+    }
+    if (memory.usage.last_write <= context.queue.last_submitted()) {
+        session.wait(memory.usage.last_write);  // the long wait, which need not hold the lock
+    }
+    std::deque<StagedWindow> windows;
+    while (!cursor.done() || !windows.empty()) {
+        while (!cursor.done() && windows.size() < windows_in_flight) {
+            windows.emplace_back(context, cursor, &Run::source, device).start_fetch();
+        }
+        windows.front().finish_fetch();
+        windows.front().drain(destination.host);
+        windows.pop_front();
+    }
+}
+
+void copy_on_device(Session &session, const halide_buffer_t &source,
+                    const halide_buffer_t &destination) {
+    const Placement from = placement_of(session, source);
+    const Placement to = placement_of(session, destination);
+    CopyCursor cursor(source, destination, Order::ByDestination);
+    if (cursor.done()) {
+        return;
+    }
+    const ByteRange read = span_of(source, from);
+    const ByteRange written = span_of(destination, to);
+    const bool may_overlap =
+        from.allocation == to.allocation && read.begin < written.end && written.begin < read.end;
+    const bool is_fragmented =
+        cursor.run().size < max_gap && destination.number_of_elements() > max_gap * max_regions;
+    if (may_overlap || is_fragmented) {
+        // Vulkan forbids the first, and would need a region for every few bytes of the second.
+        std::vector<uint8_t> bytes(written.end - written.begin);
+        halide_buffer_t between = destination;
+        between.host = bytes.data() + (to.origin - written.begin);
+        download(session, source, between);
+        upload(session, between, destination);
+        return;
+    }
+    Context &context = session.context();
+    std::vector<VkBufferCopy> &regions = context.scratch.regions;
+    while (!cursor.done()) {
+        regions.clear();
+        uint64_t previous_end = 0;
+        while (!cursor.done() && regions.size() < max_regions) {
+            const Run run = cursor.run();
+            const VkBufferCopy region{from.allocation->offset + from.origin + run.source,
+                                      to.allocation->offset + to.origin + run.destination,
+                                      run.size};
+            if (region.dstOffset < previous_end) {
+                break;
+            }
+            regions.push_back(region);
+            previous_end = region.dstOffset + region.size;
+            cursor.advance(run.size);
+        }
+        record_copy(context.queue, *from.allocation, *to.allocation, regions);
+    }
+}
+
+}  // namespace lanewise::runtime

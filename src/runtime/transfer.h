@@ -1,0 +1,14 @@
+// Copies that involve device memory. Each writes the elements of `destination` and no other byte,
+// and is ordered after all earlier work. The host's side is finished with when it returns.
+#pragma once
+
+#include "runtime/context.h"
+
+namespace lanewise::runtime {
+
+void upload(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination);
+void download(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination);
+void copy_on_device(Session &session, const halide_buffer_t &source,
+                    const halide_buffer_t &destination);
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,95 @@
+// The Vulkan API as the runtime uses it: loaded by volk, with checked results and owned handles.
+#pragma once
+
+#include <volk_names.h>
+
+#include <volk.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "runtime/error.h"
+
+namespace lanewise::runtime {
+
+/// A Vulkan call's failure. The message names the call and the result.
+class VulkanError : public Error {
+public:
+    VulkanError(const char *call, VkResult result);
+
+    VkResult result() const { return result_; }
+
+private:
+    VkResult result_;
+};
+
+inline void check(const char *call, VkResult result) {
+    if (result != VK_SUCCESS) {
+        throw VulkanError(call, result);
+    }
+}
+
+/// Calls a Vulkan function, and throws a VulkanError unless it succeeds.
+#define LANEWISE_VK(function, ...) ::lanewise::runtime::check(#function, function(__VA_ARGS__))
+
+/// Creates an object with vkCreate<Kind>, to be destroyed with vkDestroy<Kind>.
+#define LANEWISE_VK_CREATE(Kind, device, info)                                                     \
+    ::lanewise::runtime::create("vkCreate" #Kind, vkCreate##Kind, vkDestroy##Kind, device, info)
+
+/// A Vulkan structure of zeros, but for its tag.
+template <typename Structure>
+Structure tagged(VkStructureType tag) {
+    Structure structure{};
+    structure.sType = tag;
+    return structure;
+}
+
+/// Owns an object that belongs to a VkDevice.
+template <typename Handle>
+class Owned {
+public:
+    using Destroy = void(VKAPI_PTR *)(VkDevice, Handle, const VkAllocationCallbacks *);
+
+    Owned() = default;
+    Owned(VkDevice device, Handle handle, Destroy destroy)
+        : device_(device), handle_(handle), destroy_(destroy) {}
+    Owned(Owned &&other) noexcept { *this = std::move(other); }
+    Owned &operator=(Owned &&other) noexcept {
+        std::swap(device_, other.device_);
+        std::swap(handle_, other.handle_);
+        std::swap(destroy_, other.destroy_);
+        return *this;
+    }
+    ~Owned() {
+        if (destroy_ != nullptr) {
+            destroy_(device_, handle_, nullptr);
+        }
+    }
+
+    const Handle &get() const { return handle_; }
+
+private:
+    VkDevice device_ = VK_NULL_HANDLE;
+    Handle handle_ = VK_NULL_HANDLE;
+    Destroy destroy_ = nullptr;
+};
+
+template <typename Handle, typename Info>
+Owned<Handle> create(const char *call,
+                     VkResult(VKAPI_PTR *function)(VkDevice, const Info *,
+                                                   const VkAllocationCallbacks *, Handle *),
+                     typename Owned<Handle>::Destroy destroy, VkDevice device, const Info &info) {
+    Handle handle = VK_NULL_HANDLE;
+    check(call, function(device, &info, nullptr, &handle));
+    return {device, handle, destroy};
+}
+
+constexpr uint64_t round_down(uint64_t value, uint64_t multiple) {
+    return value / multiple * multiple;
+}
+
+constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
+    return round_down(value + multiple - 1, multiple);
+}
+
+}  // namespace lanewise::runtime
