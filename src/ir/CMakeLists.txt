@@ -4,6 +4,7 @@ target_sources(lanewise PRIVATE
     expressions.cpp
     intrinsics.cpp
     kernel.cpp
+    kernel_memory.cpp
     lane_limits.cpp
     reductions.cpp
     reinterpret.cpp

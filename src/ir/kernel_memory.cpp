@@ -1,0 +1,73 @@
+#include "ir/kernel_memory.h"
+
+#include "ir/intrinsics.h"
+
+#include <algorithm>
+
+namespace lanewise {
+namespace {
+
+class MemoryFinder : public IRVisitor {
+public:
+    KernelMemory memory;
+
+private:
+    using IRVisitor::visit;
+
+    void record(const std::string &name, bool read, bool written) {
+        if (allocations_.contains(name)) {
+            return;
+        }
+        const auto [entry, is_new] = positions_.emplace(name, memory.buffers.size());
+        if (is_new) {
+            memory.buffers.push_back({name});
+        }
+        memory.buffers[entry->second].read |= read;
+        memory.buffers[entry->second].written |= written;
+    }
+
+    void visit(const Load *op) override {
+        IRVisitor::visit(op);
+        record(op->name, true, false);
+    }
+
+    void visit(const Store *op) override {
+        IRVisitor::visit(op);
+        record(op->name, false, true);
+    }
+
+    void visit(const Call *op) override {
+        IRVisitor::visit(op);
+        if (const std::string *buffer = atomic_buffer(op)) {
+            record(*buffer, true, true);
+        }
+        memory.has_barriers |= op->is_intrinsic(Call::gpu_thread_barrier);
+    }
+
+    void visit(const Allocate *op) override {
+        if (op->memory_type == MemoryType::GPUShared) {
+            memory.shared.push_back(op);
+        }
+        const ScopedBinding<> allocation(allocations_, op->name);
+        op->body.accept(this);
+    }
+
+    Scope<> allocations_;
+    std::map<std::string, size_t> positions_;
+};
+
+}  // namespace
+
+const DeviceBuffer *KernelMemory::find_buffer(const std::string &name) const {
+    const auto found = std::find_if(buffers.begin(), buffers.end(),
+                                    [&](const DeviceBuffer &b) { return b.name == name; });
+    return found == buffers.end() ? nullptr : &*found;
+}
+
+KernelMemory find_kernel_memory(const Stmt &kernel) {
+    MemoryFinder finder;
+    kernel.accept(&finder);
+    return std::move(finder.memory);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise {
+
+/// The uint32 buffer in which a kernel records its first failed check.
+constexpr char status_buffer[] = "lanewise.status";
+
+/// The buffer of the argument words that don't fit into push constants.
+constexpr char spill_buffer[] = "lanewise.arguments";
+
+/// A buffer that a kernel accesses and does not allocate.
+struct DeviceBuffer {
+    std::string name;
+    bool read = false;
+    bool written = false;
+};
+
+struct KernelMemory {
+    std::vector<DeviceBuffer> buffers;  // by first use
+    std::vector<const Allocate *> shared;
+    bool has_barriers = false;
+
+    /// Null if the kernel allocates `name` or never accesses it.
+    const DeviceBuffer *find_buffer(const std::string &name) const;
+};
+
+KernelMemory find_kernel_memory(const Stmt &kernel);
+
+}  // namespace lanewise

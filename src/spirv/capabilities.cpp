@@ -1,0 +1,99 @@
+#include "spirv/capabilities.h"
+
+#include "ir/errors.h"
+#include "runtime/kernel_table.h"
+
+namespace lanewise::spirv {
+namespace {
+
+struct OptionalType {
+    bool is_float;
+    int bits;
+    Target::Feature flag;
+    spv::Capability capability;
+    table::Feature feature;
+};
+
+constexpr OptionalType optional_types[] = {
+    {false, 8, Target::VulkanInt8, spv::Capability::Int8, table::Int8},
+    {false, 16, Target::VulkanInt16, spv::Capability::Int16, table::Int16},
+    {false, 64, Target::VulkanInt64, spv::Capability::Int64, table::Int64},
+    {true, 16, Target::VulkanFloat16, spv::Capability::Float16, table::Float16},
+    {true, 64, Target::VulkanFloat64, spv::Capability::Float64, table::Float64},
+};
+
+/// Null for the types that every device has.
+const OptionalType *find_optional_type(Type type) {
+    for (const OptionalType &optional : optional_types) {
+        if (optional.is_float == type.is_float() && optional.bits == type.bits()) {
+            return &optional;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+void Capabilities::require_arithmetic(Type type) {
+    if (const OptionalType *optional = find_optional_type(type)) {
+        check_target_has(type);
+        add(optional->capability, optional->feature);
+    }
+}
+
+void Capabilities::require_storage(Type type) {
+    check_target_has(type);
+    if (type.bits() == 8) {
+        add(spv::Capability::StorageBuffer8BitAccess, table::Storage8);
+    } else if (type.bits() == 16) {
+        add(spv::Capability::StorageBuffer16BitAccess, table::Storage16);
+    } else {
+        require_arithmetic(type);
+    }
+}
+
+void Capabilities::require_conversion(Type type) {
+    check_target_has(type);
+    converted_.insert(type.element_of());
+}
+
+void Capabilities::finish() {
+    for (const Type type : converted_) {
+        const bool stored = (type.bits() == 8 && (features_ & table::Storage8) != 0) ||
+                            (type.bits() == 16 && (features_ & table::Storage16) != 0);
+        if (!stored) {
+            require_arithmetic(type);
+        }
+    }
+}
+
+void Capabilities::require_atomics(Type type, spv::StorageClass storage) {
+    require_arithmetic(type);
+    if (type.bits() == 64) {
+        add(spv::Capability::Int64Atomics, storage == spv::StorageClass::Workgroup
+                                               ? table::SharedAtomics64
+                                               : table::BufferAtomics64);
+    }
+}
+
+std::vector<std::string> Capabilities::extensions() const {
+    if (capabilities_.count(spv::Capability::StorageBuffer8BitAccess) != 0) {
+        return {"SPV_KHR_8bit_storage"};
+    }
+    return {};
+}
+
+void Capabilities::check_target_has(Type type) const {
+    const OptionalType *optional = find_optional_type(type);
+    if (optional && !target_.has_feature(optional->flag)) {
+        user_error("Func \"{}\" uses {} in a Vulkan kernel. Add {} to the Target.", func,
+                   type.element_of(), Target::feature_to_name(optional->flag));
+    }
+}
+
+void Capabilities::add(spv::Capability capability, uint32_t feature) {
+    capabilities_.insert(capability);
+    features_ |= feature;
+}
+
+}  // namespace lanewise::spirv

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "ir/halide.h"
+
+#include <spirv/unified1/spirv.hpp11>
+
+#include <set>
+
+namespace lanewise::spirv {
+
+/// The capabilities that one module uses. Asking for one that the Target lacks is a user error.
+class Capabilities {
+public:
+    explicit Capabilities(const Target &target) : target_(target) {}
+
+    /// The Func that an error blames.
+    std::string func;
+
+    /// For any use of values of `type`.
+    void require_arithmetic(Type type);
+
+    /// For a device buffer of `type`.
+    void require_storage(Type type);
+
+    /// For a change of width from or to `type`. Either of the above allows it, so this adds a
+    /// capability only to a module that ends up with neither.
+    void require_conversion(Type type);
+
+    void require_atomics(Type type, spv::StorageClass storage);
+
+    /// Call it after the last requirement and before the functions below.
+    void finish();
+
+    const std::set<spv::Capability> &list() const { return capabilities_; }
+    std::vector<std::string> extensions() const;
+
+    /// What a device needs to run the module, as a set of table::Feature.
+    uint32_t features() const { return features_; }
+
+private:
+    void check_target_has(Type type) const;
+    void add(spv::Capability capability, uint32_t feature);
+
+    Target target_;
+    std::set<spv::Capability> capabilities_{spv::Capability::Shader};
+    uint32_t features_ = 0;
+    std::set<Type> converted_;
+};
+
+}  // namespace lanewise::spirv

@@ -1,0 +1,355 @@
+#include "spirv/emit_spirv.h"
+
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/intrinsics.h"
+#include "ir/kernel.h"
+#include "spirv/operations.h"
+#include "spirv/resources.h"
+
+namespace lanewise {
+namespace spirv {
+namespace {
+
+using spv::Op;
+
+template <typename Node>
+[[noreturn]] void unknown(const Node &node) {
+    internal_error("the SPIR-V emitter can't print this:\n{}", node);
+}
+
+std::optional<Op> atomic_instruction(Intrinsic op, Type type) {
+    switch (op) {
+    case Intrinsic::AtomicAdd:
+        return Op::OpAtomicIAdd;
+    case Intrinsic::AtomicMin:
+        return type.is_int() ? Op::OpAtomicSMin : Op::OpAtomicUMin;
+    case Intrinsic::AtomicMax:
+        return type.is_int() ? Op::OpAtomicSMax : Op::OpAtomicUMax;
+    case Intrinsic::AtomicAnd:
+        return Op::OpAtomicAnd;
+    case Intrinsic::AtomicOr:
+        return Op::OpAtomicOr;
+    case Intrinsic::AtomicXor:
+        return Op::OpAtomicXor;
+    default:
+        return std::nullopt;
+    }
+}
+
+/// Prints statements, and the expressions that involve names, memory or control flow.
+class Emitter {
+public:
+    Emitter(FunctionBuilder &function, Resources &resources)
+        : function_(function), module_(function.module()), resources_(resources) {}
+
+    void print(const Stmt &s) {
+        std::vector<const std::string *> bound;
+        const Stmt *rest = &s;
+        while (function_.reachable()) {
+            if (const auto *let = rest->as<LetStmt>()) {
+                values_.push(let->name, print(let->value));
+                bound.push_back(&let->name);
+                rest = &let->body;
+            } else if (const auto *block = rest->as<Block>()) {
+                print(block->first);
+                rest = &block->rest;
+            } else {
+                print_single(*rest);
+                break;
+            }
+        }
+        unbind(bound);
+    }
+
+private:
+    /// The operands that every atomic instruction starts with.
+    struct AtomicAccess {
+        Id pointer;
+        Id scope;
+        Id relaxed;
+    };
+
+    Id print(const Expr &e) {
+        std::vector<const std::string *> bound;
+        const Expr *rest = &e;
+        while (const auto *let = rest->as<Let>()) {
+            values_.push(let->name, print(let->value));
+            bound.push_back(&let->name);
+            rest = &let->body;
+        }
+        const Id result = print_single(*rest);
+        unbind(bound);
+        return result;
+    }
+
+    void unbind(const std::vector<const std::string *> &names) {
+        for (const std::string *name : reverse_view(names)) {
+            values_.pop(*name);
+        }
+    }
+
+    void print_single(const Stmt &s) {
+        if (const auto *store = s.as<Store>()) {
+            const Id value = print(store->value);
+            const Id pointer = address(store->name, store->value.type(), store->index).id;
+            function_.statement(Op::OpStore, {pointer, value});
+        } else if (const auto *branch = s.as<IfThenElse>()) {
+            print_branch(branch);
+        } else if (const auto *loop = s.as<For>()) {
+            print_loop(loop);
+        } else if (const auto *evaluate = s.as<Evaluate>()) {
+            print_effect(evaluate->value);
+        } else if (const auto *atomic = s.as<Atomic>()) {
+            print_compare_and_swap_loop(atomic);
+        } else if (const auto *allocate = s.as<Allocate>()) {
+            resources_.push_array(allocate);
+            print(allocate->body);
+            resources_.pop_array(allocate);
+        } else if (const auto *marker = s.as<ProducerConsumer>()) {
+            std::string &func = module_.capabilities().func;
+            const ScopedValue<std::string> blame(func, marker->is_producer ? marker->name : func);
+            print(marker->body);
+        } else if (!s.as<Free>()) {
+            unknown(s);
+        }
+    }
+
+    void print_branch(const IfThenElse *op) {
+        std::function<void()> otherwise;
+        if (op->else_case.defined()) {
+            otherwise = [&] { print(op->else_case); };
+        }
+        function_.branch(
+            print(op->condition), [&] { print(op->then_case); }, otherwise);
+    }
+
+    void print_loop(const For *op) {
+        if (op->for_type == ForType::Serial) {
+            print_serial_loop(op);
+            return;
+        }
+        for (int d = 0; d < 3; d++) {
+            const bool is_block = ends_with(op->name, gpu_block_name(d));
+            if (is_block || ends_with(op->name, gpu_thread_name(d))) {
+                const Id input = module_.input_variable(is_block ? spv::BuiltIn::WorkgroupId
+                                                                 : spv::BuiltIn::LocalInvocationId);
+                const Id ids = function_.value(Op::OpLoad, UInt(32, 3), {input});
+                const Id id = function_.value(Op::OpCompositeExtract, Int(32), {ids, word(d)});
+                const ScopedBinding<Id> variable(values_, op->name, id);
+                print(op->body);
+                return;
+            }
+        }
+        unknown(Stmt(op));
+    }
+
+    void print_serial_loop(const For *op) {
+        const Id begin = print(op->min);
+        const Id extent = print(op->extent);
+        const Id end =
+            is_const_zero(op->min) ? extent : function_.value(Op::OpIAdd, Int(32), {begin, extent});
+        function_.loop(Int(32), begin, [&](Id counter) {
+            function_.leave_loop_unless(function_.value(Op::OpSLessThan, Bool(), {counter, end}));
+            const ScopedBinding<Id> variable(values_, op->name, counter);
+            print(op->body);
+            return function_.reachable()
+                       ? function_.value(Op::OpIAdd, Int(32), {counter, module_.uint_constant(1)})
+                       : counter;
+        });
+    }
+
+    void print_effect(const Expr &e) {
+        if (as_intrinsic(e, Intrinsic::Return)) {
+            function_.return_from_thread();
+        } else if (const Call *barrier = Call::as_intrinsic(e, {Call::gpu_thread_barrier})) {
+            print_barrier(barrier);
+        } else if (!is_const(e)) {
+            print(e);
+        }
+    }
+
+    void print_barrier(const Call *op) {
+        using Semantics = spv::MemorySemanticsMask;
+        const std::optional<int64_t> mask = as_const_int(op->args[0]);
+        if (!mask) {
+            unknown(Expr(op));
+        }
+        uint32_t semantics = 0;
+        if ((*mask & CodeGen_GPU_Dev::MemoryFenceType::Device) != 0) {
+            semantics |= word(Semantics::AcquireRelease) | word(Semantics::UniformMemory);
+        }
+        if ((*mask & CodeGen_GPU_Dev::MemoryFenceType::Shared) != 0) {
+            semantics |= word(Semantics::AcquireRelease) | word(Semantics::WorkgroupMemory);
+        }
+        const Id workgroup = module_.uint_constant(word(spv::Scope::Workgroup));
+        function_.statement(Op::OpControlBarrier,
+                            {workgroup, workgroup, module_.uint_constant(semantics)});
+    }
+
+    /// Prints `Atomic { let old = buffer[i]; more lets; buffer[i] = desired }`.
+    void print_compare_and_swap_loop(const Atomic *op) {
+        const auto *first = op->body.as<LetStmt>();
+        const auto *load = first ? first->value.as<Load>() : nullptr;
+        if (!load) {
+            unknown(Stmt(op));
+        }
+        const Type type = load->type;
+        const AtomicAccess access = atomic_access(load->name, type, load->index);
+        const Id initial =
+            function_.value(Op::OpAtomicLoad, type, {access.pointer, access.scope, access.relaxed});
+        function_.loop(type, initial, [&](Id expected) {
+            std::vector<const std::string *> bound{&first->name};
+            values_.push(first->name, expected);
+            const Stmt *rest = &first->body;
+            while (const auto *let = rest->as<LetStmt>()) {
+                values_.push(let->name, print(let->value));
+                bound.push_back(&let->name);
+                rest = &let->body;
+            }
+            const auto *store = rest->as<Store>();
+            if (!store || store->name != load->name) {
+                unknown(Stmt(op));
+            }
+            const Id found = compare_and_swap(access, type, expected, print(store->value));
+            unbind(bound);
+            function_.leave_loop_unless(
+                function_.value(Op::OpINotEqual, Bool(), {found, expected}));
+            return found;
+        });
+    }
+
+    Id print_single(const Expr &e) {
+        if (const auto *variable = e.as<Variable>()) {
+            const Id *id = values_.find(variable->name);
+            if (!id) {
+                internal_error("the kernel does not define {}", variable->name);
+            }
+            return *id;
+        }
+        if (const auto *load = e.as<Load>()) {
+            return function_.value(Op::OpLoad, e.type(),
+                                   {address(load->name, e.type(), load->index).id});
+        }
+        if (const auto *call = e.as<Call>()) {
+            if (call->is_intrinsic(Call::if_then_else)) {
+                return print_lazy_choice(call);
+            }
+            if (intrinsic_of(call) == Intrinsic::Argument) {
+                return print_argument(call);
+            }
+            if (atomic_buffer(call)) {
+                return print_atomic(call);
+            }
+        }
+        Words operands;
+        for (const Expr &operand : operands_of(e)) {
+            operands.push_back(print(operand));
+        }
+        return print_operation(function_, e, operands);
+    }
+
+    Id print_lazy_choice(const Call *op) {
+        module_.capabilities().require_arithmetic(op->type);
+        const Expr otherwise = op->args.size() > 2 ? op->args[2] : make_zero(op->type);
+        return function_.choose(
+            op->type, print(op->args[0]), [&] { return print(op->args[1]); },
+            [&] { return print(otherwise); });
+    }
+
+    Id print_argument(const Call *op) {
+        const std::optional<int64_t> index = as_const_int(op->args[0]);
+        if (!index) {
+            unknown(Expr(op));
+        }
+        const Id bits = resources_.load_argument(word(*index));
+        return op->type.is_float() ? function_.value(Op::OpBitcast, op->type, {bits}) : bits;
+    }
+
+    Id print_atomic(const Call *op) {
+        const AtomicAccess access = atomic_access(*atomic_buffer(op), op->type, op->args[1]);
+        const Id operand = print(op->args[2]);
+        const std::optional<Intrinsic> intrinsic = intrinsic_of(op);
+        if (intrinsic == Intrinsic::CompareAndSwap) {
+            return compare_and_swap(access, op->type, operand, print(op->args[3]));
+        }
+        const std::optional<Op> instruction =
+            intrinsic ? atomic_instruction(*intrinsic, op->type) : std::nullopt;
+        if (!instruction) {
+            unknown(Expr(op));
+        }
+        return function_.value(*instruction, op->type,
+                               {access.pointer, access.scope, access.relaxed, operand});
+    }
+
+    Id compare_and_swap(const AtomicAccess &access, Type type, Id expected, Id desired) {
+        return function_.value(
+            Op::OpAtomicCompareExchange, type,
+            {access.pointer, access.scope, access.relaxed, access.relaxed, desired, expected});
+    }
+
+    AtomicAccess atomic_access(const std::string &name, Type type, const Expr &index) {
+        const Resources::Pointer pointer = address(name, type, index);
+        module_.capabilities().require_atomics(type, pointer.storage);
+        const spv::Scope scope = pointer.storage == spv::StorageClass::Workgroup
+                                     ? spv::Scope::Workgroup
+                                     : spv::Scope::Device;
+        return {pointer.id, module_.uint_constant(word(scope)),
+                module_.uint_constant(word(spv::MemorySemanticsMask::MaskNone))};
+    }
+
+    Resources::Pointer address(const std::string &name, Type type, const Expr &index) {
+        return resources_.element(name, type,
+                                  print(type.is_scalar() ? index : vector_index(index)));
+    }
+
+    /// Where an aligned dense access lies in an array of vectors.
+    static Expr vector_index(const Expr &index) {
+        const auto *ramp = index.as<Ramp>();
+        if (!ramp) {
+            unknown(index);
+        }
+        if (const std::optional<int64_t> base = as_const_int(ramp->base)) {
+            return static_cast<int>(*base / ramp->lanes);
+        }
+        const auto *product = ramp->base.as<Mul>();
+        if (product && is_const(product->b, ramp->lanes)) {
+            return product->a;
+        }
+        return ramp->base >> make_const(UInt(32), ctz64(ramp->lanes));
+    }
+
+    FunctionBuilder &function_;
+    ModuleBuilder &module_;
+    Resources &resources_;
+    Scope<Id> values_;
+};
+
+}  // namespace
+}  // namespace spirv
+
+Shader emit_spirv(const Stmt &kernel, const ShaderInterface &interface, const Target &target) {
+    const auto *outermost = kernel.as<For>();
+    if (!outermost) {
+        spirv::unknown(kernel);
+    }
+    spirv::ModuleBuilder module(target);
+    module.capabilities().func = func_of_loop(outermost->name);
+    spirv::FunctionBuilder function(module);
+    spirv::Resources resources(function, kernel, interface);
+    spirv::Emitter(function, resources).print(kernel);
+    resources.finish();
+
+    Shader shader;
+    shader.spirv = module.finish(function.finish());
+    shader.specializations = resources.specializations();
+    shader.features = module.capabilities().features();
+    shader.shared_bytes = make_zero(Int(64));
+    for (const Allocate *array : find_kernel_memory(kernel).shared) {
+        const int element_bytes = array->type.bytes() * array->type.lanes();
+        shader.shared_bytes += cast<int64_t>(max(array->extents[0], 1)) * element_bytes;
+    }
+    return shader;
+}
+
+}  // namespace lanewise

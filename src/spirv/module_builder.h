@@ -1,0 +1,84 @@
+#pragma once
+
+#include "spirv/capabilities.h"
+
+#include <array>
+#include <map>
+
+namespace lanewise::spirv {
+
+using Id = uint32_t;
+using Words = std::vector<uint32_t>;
+
+template <typename Enum>
+constexpr uint32_t word(Enum value) {
+    return static_cast<uint32_t>(value);
+}
+
+void append_instruction(Words &section, spv::Op op, const Words &operands);
+
+/// Builds all of a SPIR-V 1.3 compute module but its one function. Ids follow the order of the
+/// calls, and nothing is named, so equal calls give equal bytes.
+class ModuleBuilder {
+public:
+    explicit ModuleBuilder(const Target &target);
+
+    Capabilities &capabilities() { return capabilities_; }
+    Id fresh_id() { return next_id_++; }
+    Id entry_point() const { return entry_point_; }
+    Id glsl_instructions() const { return glsl_instructions_; }
+
+    /// Signed and unsigned integers of one width share a type: operations carry the sign.
+    Id type(Type type);
+    Id pointer_type(spv::StorageClass storage, Id pointee);
+
+    /// The module's one type with this opcode and these operands.
+    Id interned_type(spv::Op op, const Words &operands);
+
+    /// A type that no other request shares, so that it can be decorated.
+    Id distinct_type(spv::Op op, const Words &operands);
+
+    /// The scalar whose low `type.bits()` bits are those of `bits`.
+    Id constant(Type type, uint64_t bits);
+    Id uint_constant(uint32_t value) { return constant(UInt(32), value); }
+    Id constant_vector(Type type, const Words &lanes);
+    bool is_scalar_constant(Id id) const { return scalar_constants_.count(id) != 0; }
+
+    /// A 32-bit integer that the pipeline is given when it is created.
+    Id specialization_constant(uint32_t spec_id);
+
+    Id global_variable(spv::StorageClass storage, Id pointee);
+
+    /// The variable of an input that has three 32-bit lanes.
+    Id input_variable(spv::BuiltIn builtin);
+
+    void decorate(Id target, spv::Decoration decoration, const Words &literals = {});
+    void decorate_first_member(Id type, spv::Decoration decoration, const Words &literals = {});
+
+    void set_thread_counts(const std::array<uint32_t, 3> &counts) { thread_counts_ = counts; }
+
+    /// Overrides the thread counts with constants, some of them specialization constants.
+    void specialize_thread_counts(const std::array<Id, 3> &counts);
+
+    Words finish(const Words &function);
+
+private:
+    Id declare_value(spv::Op op, Id type, const Words &operands);
+    Id interned_value(spv::Op op, Id type, const Words &operands);
+
+    Capabilities capabilities_;
+    Id next_id_ = 1;
+    Id glsl_instructions_;
+    Id entry_point_;
+    std::array<uint32_t, 3> thread_counts_{1, 1, 1};
+    std::map<std::pair<spv::Op, Words>, Id> interned_;
+    std::set<Id> scalar_constants_;
+    std::map<spv::BuiltIn, Id> inputs_;
+    Words annotations_;
+    Words declarations_;
+};
+
+/// `front`, then `back`.
+Words join(Words front, const Words &back);
+
+}  // namespace lanewise::spirv

@@ -1,0 +1,274 @@
+#include "spirv/operations.h"
+
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/intrinsics.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include <algorithm>
+#include <optional>
+
+namespace lanewise::spirv {
+namespace {
+
+using spv::Op;
+
+[[noreturn]] void unknown(const Expr &e) {
+    internal_error("the SPIR-V emitter can't print this {}: {}", e.type(), e);
+}
+
+/// An operation's instruction for each kind of operand, where it has one.
+template <typename Instruction>
+struct ByKind {
+    std::optional<Instruction> floats;
+    std::optional<Instruction> signed_ints;
+    std::optional<Instruction> unsigned_ints;
+    std::optional<Instruction> bools;
+
+    std::optional<Instruction> of(Type type) const {
+        if (type.is_bool()) {
+            return bools;
+        }
+        if (type.is_float()) {
+            return floats;
+        }
+        return type.is_int() ? signed_ints : unsigned_ints;
+    }
+};
+
+const std::map<IRNodeType, ByKind<Op>> node_instructions = {
+    {IRNodeType::Add, {Op::OpFAdd, Op::OpIAdd, Op::OpIAdd, {}}},
+    {IRNodeType::Sub, {Op::OpFSub, Op::OpISub, Op::OpISub, {}}},
+    {IRNodeType::Mul, {Op::OpFMul, Op::OpIMul, Op::OpIMul, {}}},
+    {IRNodeType::Div, {Op::OpFDiv, {}, {}, {}}},
+    {IRNodeType::EQ, {Op::OpFOrdEqual, Op::OpIEqual, Op::OpIEqual, Op::OpLogicalEqual}},
+    {IRNodeType::NE,
+     {Op::OpFUnordNotEqual, Op::OpINotEqual, Op::OpINotEqual, Op::OpLogicalNotEqual}},
+    {IRNodeType::LT, {Op::OpFOrdLessThan, Op::OpSLessThan, Op::OpULessThan, {}}},
+    {IRNodeType::LE, {Op::OpFOrdLessThanEqual, Op::OpSLessThanEqual, Op::OpULessThanEqual, {}}},
+    {IRNodeType::GT, {Op::OpFOrdGreaterThan, Op::OpSGreaterThan, Op::OpUGreaterThan, {}}},
+    {IRNodeType::GE,
+     {Op::OpFOrdGreaterThanEqual, Op::OpSGreaterThanEqual, Op::OpUGreaterThanEqual, {}}},
+    {IRNodeType::And, {{}, {}, {}, Op::OpLogicalAnd}},
+    {IRNodeType::Or, {{}, {}, {}, Op::OpLogicalOr}},
+    {IRNodeType::Not, {{}, {}, {}, Op::OpLogicalNot}},
+    {IRNodeType::Select, {{}, {}, {}, Op::OpSelect}},
+};
+
+const std::map<IRNodeType, ByKind<GLSLstd450>> node_functions = {
+    {IRNodeType::Min, {GLSLstd450FMin, GLSLstd450SMin, GLSLstd450UMin, {}}},
+    {IRNodeType::Max, {GLSLstd450FMax, GLSLstd450SMax, GLSLstd450UMax, {}}},
+};
+
+// Calls go by Halide's names, less any suffix for the float type.
+const std::map<std::string, ByKind<Op>> call_instructions = {
+    {"bitwise_and", {{}, Op::OpBitwiseAnd, Op::OpBitwiseAnd, {}}},
+    {"bitwise_or", {{}, Op::OpBitwiseOr, Op::OpBitwiseOr, {}}},
+    {"bitwise_xor", {{}, Op::OpBitwiseXor, Op::OpBitwiseXor, {}}},
+    {"bitwise_not", {{}, Op::OpNot, Op::OpNot, {}}},
+    {"shift_left", {{}, Op::OpShiftLeftLogical, Op::OpShiftLeftLogical, {}}},
+    {"shift_right", {{}, Op::OpShiftRightArithmetic, Op::OpShiftRightLogical, {}}},
+    {"div_round_to_zero", {{}, Op::OpSDiv, Op::OpUDiv, {}}},
+    {"mod_round_to_zero", {{}, {}, Op::OpUMod, {}}},
+    {"popcount", {{}, Op::OpBitCount, Op::OpBitCount, {}}},
+    {"is_nan", {Op::OpIsNan, {}, {}, {}}},
+    {"is_inf", {Op::OpIsInf, {}, {}, {}}},
+    {"strict_eq", {Op::OpFOrdEqual, {}, {}, {}}},
+    {"strict_lt", {Op::OpFOrdLessThan, {}, {}, {}}},
+    {"strict_le", {Op::OpFOrdLessThanEqual, {}, {}, {}}},
+};
+
+const std::map<std::string, Op> uncontracted_instructions = {
+    {"strict_add", Op::OpFAdd},
+    {"strict_sub", Op::OpFSub},
+    {"strict_mul", Op::OpFMul},
+    {"strict_div", Op::OpFDiv},
+};
+
+const std::map<std::string, GLSLstd450> float_functions = {
+    {"abs", GLSLstd450FAbs},    {"acos", GLSLstd450Acos},
+    {"acosh", GLSLstd450Acosh}, {"asin", GLSLstd450Asin},
+    {"asinh", GLSLstd450Asinh}, {"atan", GLSLstd450Atan},
+    {"atan2", GLSLstd450Atan2}, {"atanh", GLSLstd450Atanh},
+    {"ceil", GLSLstd450Ceil},   {"cos", GLSLstd450Cos},
+    {"cosh", GLSLstd450Cosh},   {"exp", GLSLstd450Exp},
+    {"exp2", GLSLstd450Exp2},   {"fast_inverse_sqrt", GLSLstd450InverseSqrt},
+    {"floor", GLSLstd450Floor}, {"fma", GLSLstd450Fma},
+    {"log", GLSLstd450Log},     {"log2", GLSLstd450Log2},
+    {"pow", GLSLstd450Pow},     {"round", GLSLstd450RoundEven},
+    {"sin", GLSLstd450Sin},     {"sinh", GLSLstd450Sinh},
+    {"sqrt", GLSLstd450Sqrt},   {"tan", GLSLstd450Tan},
+    {"tanh", GLSLstd450Tanh},   {"trunc", GLSLstd450Trunc},
+};
+
+template <typename Key, typename Instruction>
+std::optional<Instruction> look_up(const std::map<Key, ByKind<Instruction>> &table, const Key &key,
+                                   Type type) {
+    const auto entry = table.find(key);
+    return entry == table.end() ? std::nullopt : entry->second.of(type);
+}
+
+Id call_glsl(FunctionBuilder &function, GLSLstd450 name, Type type, const Words &operands) {
+    return function.value(Op::OpExtInst, type,
+                          join({function.module().glsl_instructions(), word(name)}, operands));
+}
+
+Id splat(FunctionBuilder &function, Type type, uint64_t bits) {
+    const Id scalar = function.module().constant(type.element_of(), bits);
+    return type.is_scalar() ? scalar : function.construct(type, Words(type.lanes(), scalar));
+}
+
+uint64_t bits_of(const FloatImm *op) {
+    switch (op->type.bits()) {
+    case 16:
+        return float16_t(op->value).to_bits();
+    case 32:
+        return reinterpret_bits<uint32_t>(static_cast<float>(op->value));
+    default:
+        return reinterpret_bits<uint64_t>(op->value);
+    }
+}
+
+bool changes_only_width(const Cast *op) {
+    return op->type.is_float() == op->value.type().is_float();
+}
+
+Id print_cast(FunctionBuilder &function, const Cast *op, Id operand) {
+    const Type from = op->value.type();
+    const Type to = op->type;
+    if (from.is_bool() || to.is_bool()) {
+        unknown(op);
+    }
+    Op conversion = from.is_int() ? Op::OpSConvert : Op::OpUConvert;
+    if (from.is_float() && to.is_float()) {
+        conversion = Op::OpFConvert;
+    } else if (from.is_float()) {
+        conversion = to.is_int() ? Op::OpConvertFToS : Op::OpConvertFToU;
+    } else if (to.is_float()) {
+        conversion = from.is_int() ? Op::OpConvertSToF : Op::OpConvertUToF;
+    }
+    return function.value(conversion, to, {operand});
+}
+
+Id print_shuffle(FunctionBuilder &function, const Shuffle *op, const Words &sources) {
+    const bool all_vectors = std::all_of(op->vectors.begin(), op->vectors.end(),
+                                         [](const Expr &v) { return v.type().is_vector(); });
+    if (op->type.is_vector() && all_vectors && sources.size() <= 2) {
+        return function.value(
+            Op::OpVectorShuffle, op->type,
+            join({sources.front(), sources.back()}, {op->indices.begin(), op->indices.end()}));
+    }
+    Words lanes;
+    for (int lane : op->indices) {
+        size_t source = 0;
+        while (lane >= op->vectors[source].type().lanes()) {
+            lane -= op->vectors[source++].type().lanes();
+        }
+        lanes.push_back(op->vectors[source].type().is_scalar()
+                            ? sources[source]
+                            : function.value(Op::OpCompositeExtract, op->type.element_of(),
+                                             {sources[source], word(lane)}));
+    }
+    return op->type.is_scalar() ? lanes[0] : function.construct(op->type, lanes);
+}
+
+Id print_multiply_high(FunctionBuilder &function, Type type, const Words &operands) {
+    const Id half = function.module().type(type);
+    const Id halves =
+        function.value(type.is_int() ? Op::OpSMulExtended : Op::OpUMulExtended,
+                       function.module().interned_type(Op::OpTypeStruct, {half, half}), operands);
+    return function.value(Op::OpCompositeExtract, half, {halves, 1});
+}
+
+std::string name_without_type(const Call *op) {
+    for (const char *suffix : {"_f16", "_f32", "_f64"}) {
+        if (ends_with(op->name, suffix)) {
+            return op->name.substr(0, op->name.rfind('_'));
+        }
+    }
+    return op->name;
+}
+
+Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) {
+    const Type type = op->type;
+    if (intrinsic_of(op) == Intrinsic::MultiplyHigh) {
+        return print_multiply_high(function, type, operands);
+    }
+    // Both searches give -1 where no bit is set.
+    if (op->is_intrinsic(Call::count_leading_zeros)) {
+        const Id highest = call_glsl(function, GLSLstd450FindUMsb, type, operands);
+        return function.value(Op::OpISub, type, {splat(function, type, 31), highest});
+    }
+    if (op->is_intrinsic(Call::count_trailing_zeros)) {
+        const Id lowest = call_glsl(function, GLSLstd450FindILsb, type, operands);
+        return call_glsl(function, GLSLstd450UMin, type, {lowest, splat(function, type, 32)});
+    }
+    if (op->args.empty()) {
+        unknown(op);
+    }
+
+    const std::string name = name_without_type(op);
+    if (const auto instruction = look_up(call_instructions, name, op->args[0].type())) {
+        return function.value(*instruction, type, operands);
+    }
+    if (type.is_float() && uncontracted_instructions.count(name) != 0) {
+        const Id result = function.value(uncontracted_instructions.at(name), type, operands);
+        function.module().decorate(result, spv::Decoration::NoContraction);
+        return result;
+    }
+    if (type.is_float() && float_functions.count(name) != 0) {
+        return call_glsl(function, float_functions.at(name), type, operands);
+    }
+    unknown(op);
+}
+
+}  // namespace
+
+Id print_operation(FunctionBuilder &function, const Expr &e, const Words &operands) {
+    ModuleBuilder &module = function.module();
+    const std::vector<Expr> sources = operands_of(e);
+    const auto *cast = e.as<Cast>();
+    if ((cast || e.as<Reinterpret>()) && module.type(e.type()) == module.type(sources[0].type())) {
+        return operands[0];
+    }
+
+    const auto require = cast && changes_only_width(cast) ? &Capabilities::require_conversion
+                                                          : &Capabilities::require_arithmetic;
+    (module.capabilities().*require)(e.type());
+    for (const Expr &source : sources) {
+        (module.capabilities().*require)(source.type());
+    }
+
+    switch (e.node_type()) {
+    case IRNodeType::IntImm:
+        return module.constant(e.type(), static_cast<uint64_t>(e.as<IntImm>()->value));
+    case IRNodeType::UIntImm:
+        return module.constant(e.type(), e.as<UIntImm>()->value);
+    case IRNodeType::FloatImm:
+        return module.constant(e.type(), bits_of(e.as<FloatImm>()));
+    case IRNodeType::Cast:
+        return print_cast(function, cast, operands[0]);
+    case IRNodeType::Reinterpret:
+        return function.value(Op::OpBitcast, e.type(), operands);
+    case IRNodeType::Broadcast:
+        return function.construct(e.type(), Words(e.as<Broadcast>()->lanes, operands[0]));
+    case IRNodeType::Shuffle:
+        return print_shuffle(function, e.as<Shuffle>(), operands);
+    case IRNodeType::Call:
+        return print_call(function, e.as<Call>(), operands);
+    default:
+        break;
+    }
+    if (!sources.empty()) {
+        if (const auto instruction = look_up(node_instructions, e.node_type(), sources[0].type())) {
+            return function.value(*instruction, e.type(), operands);
+        }
+        if (const auto name = look_up(node_functions, e.node_type(), e.type())) {
+            return call_glsl(function, *name, e.type(), operands);
+        }
+    }
+    unknown(e);
+}
+
+}  // namespace lanewise::spirv

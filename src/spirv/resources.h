@@ -1,0 +1,57 @@
+#pragma once
+
+#include "ir/kernel_memory.h"
+#include "spirv/emit_spirv.h"
+#include "spirv/function_builder.h"
+
+namespace lanewise::spirv {
+
+/// Declares what a kernel reads and writes, as it is first used, and makes pointers into it.
+class Resources {
+public:
+    struct Pointer {
+        Id id;
+        spv::StorageClass storage;
+    };
+
+    Resources(FunctionBuilder &function, const Stmt &kernel, const ShaderInterface &interface);
+
+    /// Brings a shared or private array into scope.
+    void push_array(const Allocate *op);
+    void pop_array(const Allocate *op) { arrays_.pop(op->name); }
+
+    /// Element `index` of an array, or of the view of a device buffer that has this `type`.
+    Pointer element(const std::string &name, Type type, Id index);
+
+    /// A push constant, as a 32-bit integer.
+    Id load_argument(uint32_t index);
+
+    /// Adds the decorations that depend on the whole kernel.
+    void finish();
+
+    /// The host's value for each specialization constant.
+    const std::vector<Expr> &specializations() const { return specializations_; }
+
+private:
+    struct Array {
+        Id variable;
+        Id element_type;
+        spv::StorageClass storage;
+    };
+
+    void declare_thread_counts(const Stmt &kernel);
+    Id declare_size(const Expr &size);
+    Id declare_view(const std::string &name, Type type);
+    Id declare_block(Id array, int stride);
+
+    FunctionBuilder &function_;
+    ModuleBuilder &module_;
+    const ShaderInterface &interface_;
+    KernelMemory memory_;
+    Scope<Array> arrays_;
+    std::vector<std::map<Id, Id>> views_;  // for each binding, from element type to variable
+    Id push_constants_ = 0;
+    std::vector<Expr> specializations_;
+};
+
+}  // namespace lanewise::spirv

@@ -1,0 +1,44 @@
+#include "spirv/validate.h"
+
+#include "ir/errors.h"
+
+#include <spirv-tools/libspirv.hpp>
+
+namespace lanewise {
+namespace {
+
+spv_target_env environment_of(const Target &target) {
+    if (target.has_feature(Target::VulkanV13)) {
+        return SPV_ENV_VULKAN_1_3;
+    }
+    return target.has_feature(Target::VulkanV12) ? SPV_ENV_VULKAN_1_2 : SPV_ENV_VULKAN_1_1;
+}
+
+spvtools::MessageConsumer append_to(std::string &messages) {
+    return [&messages](spv_message_level_t, const char *, const spv_position_t &,
+                       const char *message) { messages += message; };
+}
+
+}  // namespace
+
+void validate_spirv(const std::vector<uint32_t> &spirv, const Target &target) {
+    std::string messages;
+    spvtools::SpirvTools tools(environment_of(target));
+    tools.SetMessageConsumer(append_to(messages));
+    if (!tools.Validate(spirv)) {
+        internal_error("it made invalid SPIR-V: {}", messages);
+    }
+}
+
+std::string disassemble_spirv(const std::vector<uint32_t> &spirv) {
+    std::string messages;
+    spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_1);
+    tools.SetMessageConsumer(append_to(messages));
+    std::string text;
+    if (!tools.Disassemble(spirv, &text)) {
+        internal_error("it made unreadable SPIR-V: {}", messages);
+    }
+    return text;
+}
+
+}  // namespace lanewise
