@@ -7,6 +7,7 @@ target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostrea
 add_subdirectory(fixup)
 add_subdirectory(ir)
 add_subdirectory(legalize)
+add_subdirectory(lower)
 add_subdirectory(memory)
 add_subdirectory(narrow)
 add_subdirectory(runtime)

@@ -1,0 +1,136 @@
+#include "lower/check_lowered.h"
+
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/intrinsics.h"
+#include "lower/device_code.h"
+#include "lower/small_floats.h"
+
+namespace lanewise {
+namespace {
+
+bool is_basic_extern(const Call *op) {
+    static const std::set<std::string> names{"floor_f32",
+                                             "floor_f64",
+                                             "ceil_f32",
+                                             "ceil_f64",
+                                             "trunc_f32",
+                                             "trunc_f64",
+                                             "sqrt_f32",
+                                             "sqrt_f64",
+                                             "fma_f32",
+                                             "fma_f64",
+                                             "fast_inverse_sqrt_f32"};
+    return names.count(op->name) != 0;
+}
+
+bool is_basic_call(const Call *op) {
+    const Type type = op->type;
+    const bool is_integer = type.is_int_or_uint() && !type.is_bool();
+    if (op->is_intrinsic({Call::bitwise_and, Call::bitwise_or, Call::bitwise_xor, Call::bitwise_not,
+                          Call::div_round_to_zero})) {
+        return is_integer;
+    }
+    if (op->is_intrinsic({Call::shift_left, Call::shift_right})) {
+        return is_integer && op->args[1].type() == type.with_code(Type::UInt);
+    }
+    if (op->is_intrinsic(Call::mod_round_to_zero)) {
+        return is_integer && type.is_uint();
+    }
+    if (op->is_intrinsic({Call::popcount, Call::count_leading_zeros, Call::count_trailing_zeros})) {
+        return type.bits() == 32;
+    }
+    if (op->is_intrinsic({Call::abs, Call::round})) {
+        return type.is_float();
+    }
+    return op->is_intrinsic({Call::if_then_else, Call::gpu_thread_barrier, Call::strict_add,
+                             Call::strict_sub, Call::strict_mul, Call::strict_div, Call::strict_lt,
+                             Call::strict_le, Call::strict_eq}) ||
+           intrinsic_of(op) || is_basic_extern(op);
+}
+
+bool reads(const Expr &e, const Load *element) {
+    return any_node(e, [&](const Expr &node) {
+        const auto *load = node.as<Load>();
+        return load && load->name == element->name && equal(load->index, element->index);
+    });
+}
+
+bool is_compare_and_swap_loop(const Atomic *op) {
+    const auto *first = op->body.as<LetStmt>();
+    const auto *load = first ? first->value.as<Load>() : nullptr;
+    if (!load || load->type.is_vector() || !is_const_one(load->predicate)) {
+        return false;
+    }
+    Stmt rest = first->body;
+    while (const auto *let = rest.as<LetStmt>()) {
+        if (reads(let->value, load) || expr_uses_var(load->index, let->name)) {
+            return false;
+        }
+        rest = let->body;
+    }
+    const auto *store = rest.as<Store>();
+    return store && store->name == load->name && equal(store->index, load->index) &&
+           is_const_one(store->predicate) && !reads(store->value, load) && op->mutex_name.empty();
+}
+
+}  // namespace
+
+bool is_basic(const Expr &e) {
+    const Type type = e.type();
+    if (is_small_float(type)) {
+        return false;
+    }
+    switch (e.node_type()) {
+    case IRNodeType::Add:
+    case IRNodeType::Sub:
+    case IRNodeType::Mul:
+    case IRNodeType::Min:
+    case IRNodeType::Max:
+    case IRNodeType::Ramp:
+        return !type.is_bool();
+    case IRNodeType::Div:
+        return type.is_float();
+    case IRNodeType::Mod:
+        return false;
+    case IRNodeType::LT:
+    case IRNodeType::LE:
+    case IRNodeType::GT:
+    case IRNodeType::GE:
+        return !operands_of(e)[0].type().is_bool();
+    case IRNodeType::Cast:
+    case IRNodeType::Reinterpret:
+        return !type.is_bool() && !operands_of(e)[0].type().is_bool();
+    case IRNodeType::VectorReduce: {
+        const VectorReduce::Operator op = e.as<VectorReduce>()->op;
+        return op != VectorReduce::SaturatingAdd &&
+               type.is_bool() == (op == VectorReduce::And || op == VectorReduce::Or);
+    }
+    case IRNodeType::Call:
+        return is_basic_call(e.as<Call>());
+    default:
+        return true;
+    }
+}
+
+void check_arithmetic_lowered(const Stmt &kernel) {
+    for_each_device_node(kernel, [](const Expr &e, const std::string &func) {
+        if (!is_basic(e)) {
+            internal_error("in Func {}, this {} operation was not lowered: {}", func, e.type(), e);
+        }
+    });
+}
+
+void check_atomics_lowered(const Stmt &kernel) {
+    struct Checker : IRVisitor {
+        using IRVisitor::visit;
+        void visit(const Atomic *op) override {
+            if (!is_compare_and_swap_loop(op)) {
+                internal_error("this is not a compare-and-swap loop:\n{}", Stmt(op));
+            }
+        }
+    } checker;
+    kernel.accept(&checker);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "lower/ranges.h"
+
+// Operations that Halide defines through a wider type. None of these uses a type of more than 32
+// bits unless an operand has it.
+namespace lanewise {
+
+enum class Rounding { Down, Nearest };
+
+/// Halide's saturating_cast, between any two types.
+Expr saturate(Type type, const Expr &a, const Ranges &ranges);
+
+Expr saturating_sum(const Expr &a, const Expr &b, const Ranges &ranges);
+Expr saturating_difference(const Expr &a, const Expr &b, const Ranges &ranges);
+
+Expr halved_sum(const Expr &a, const Expr &b, Rounding rounding, const Ranges &ranges);
+Expr halved_difference(const Expr &a, const Expr &b, const Ranges &ranges);
+
+/// The full product of `a` and `b`, shifted right by the unsigned `amount`, and saturated.
+Expr shifted_product(const Expr &a, const Expr &b, const Expr &amount, Rounding rounding,
+                     const Ranges &ranges);
+
+/// The upper half of the full product of two 32- or 64-bit integers.
+Expr multiply_high(const Expr &a, const Expr &b);
+
+}  // namespace lanewise

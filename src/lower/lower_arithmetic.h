@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise {
+
+/// Rewrites every operation in `kernel`, at any width, as operations that a GPU has and that give
+/// the CPU's result. float16 and bfloat16 values become their bits, as uint16.
+///
+/// Needs: checks already lowered to traps, and atomics already lowered.
+/// Guarantees: only the basic set of check_lowered.h is left, and no 64-bit type is brought in.
+/// The extents of GPU loops and shared allocations, which the host evaluates, are untouched.
+/// Rejects: calls that only the host can make, and 64-bit types that `target` lacks.
+Stmt lower_arithmetic(const Stmt &kernel, const Target &target);
+
+}  // namespace lanewise

@@ -1,0 +1,161 @@
+#include "lower/lower_atomics.h"
+
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/intrinsics.h"
+#include "ir/scalarize_atomics.h"
+#include "lower/contention.h"
+
+namespace lanewise {
+namespace {
+
+bool has_atomics(const Stmt &s) {
+    struct Finder : IRVisitor {
+        bool found = false;
+
+        using IRVisitor::visit;
+        void visit(const Atomic * /*op*/) override { found = true; }
+    } finder;
+    s.accept(&finder);
+    return finder.found;
+}
+
+/// The value of `store`, with `old` for each load of the element that it replaces.
+Expr value_in_terms_of(const Expr &old, const Store *store) {
+    struct Replacer : IRMutator {
+        const Store *store = nullptr;
+        Expr old;
+
+        using IRMutator::visit;
+        Expr visit(const Load *op) override {
+            const bool same =
+                op->name == store->name && op->type == old.type() && equal(op->index, store->index);
+            return same ? old : IRMutator::visit(op);
+        }
+    } replacer;
+    replacer.store = store;
+    replacer.old = old;
+    return replacer.mutate(store->value);
+}
+
+bool uses(const Expr &e, const Expr &variable) {
+    return any_node(e, [&](const Expr &node) { return node.same_as(variable); });
+}
+
+bool is_subtraction(const Expr &e) {
+    return e.as<Sub>() || Call::as_intrinsic(e, {Call::widen_right_sub});
+}
+
+std::optional<Intrinsic> native_operation(const Expr &e) {
+    if (e.as<Add>() || is_subtraction(e) || Call::as_intrinsic(e, {Call::widen_right_add})) {
+        return Intrinsic::AtomicAdd;
+    }
+    if (e.as<Min>()) {
+        return Intrinsic::AtomicMin;
+    }
+    if (e.as<Max>()) {
+        return Intrinsic::AtomicMax;
+    }
+    if (Call::as_intrinsic(e, {Call::bitwise_and})) {
+        return Intrinsic::AtomicAnd;
+    }
+    if (Call::as_intrinsic(e, {Call::bitwise_or})) {
+        return Intrinsic::AtomicOr;
+    }
+    if (Call::as_intrinsic(e, {Call::bitwise_xor})) {
+        return Intrinsic::AtomicXor;
+    }
+    return std::nullopt;
+}
+
+/// The x, free of `old`, for which `e` is `old` combined with x by `operation`; or undefined.
+/// The simplifier may have left `old` anywhere in a chain of the one operation.
+Expr native_operand(const Expr &e, Intrinsic operation, const Expr &old) {
+    if (native_operation(e) != operation) {
+        return {};
+    }
+    std::vector<Expr> operands = operands_of(e);
+    const size_t side = uses(operands[0], old) ? 0 : 1;
+    const Expr &other = operands[1 - side];
+    if (uses(other, old) || operands[side].type() != e.type() || (side == 1 && is_subtraction(e))) {
+        return {};
+    }
+    if (operands[side].same_as(old)) {
+        const Expr operand = cast(e.type(), other);
+        return is_subtraction(e) ? -operand : operand;
+    }
+    operands[side] = native_operand(operands[side], operation, old);
+    return operands[side].defined() ? with_operands(e, operands, 1) : Expr();
+}
+
+/// The update as one atomic intrinsic, or undefined.
+Stmt native_update(const Store *store, const Expr &value, const Expr &old) {
+    const Type type = value.type();
+    const std::optional<Intrinsic> operation = native_operation(value);
+    if (!operation || type.is_float() || type.bits() < 32) {
+        return {};
+    }
+    const Expr operand = native_operand(value, *operation, old);
+    if (!operand.defined()) {
+        return {};
+    }
+    return Evaluate::make(make_intrinsic(*operation, type, {store->name, store->index, operand}));
+}
+
+class LowerAtomics : public IRMutator {
+public:
+    LowerAtomics(const Stmt &kernel, const Target &target)
+        : uncontended_(uncontended_buffers(kernel)),
+          can_swap_64_bits_(!kernel.as<For>() ||
+                            kernel.as<For>()->device_api != DeviceAPI::Vulkan ||
+                            target.has_feature(Target::VulkanInt64)) {}
+
+    using IRMutator::mutate;
+    Expr mutate(const Expr &e) override { return e; }
+
+private:
+    using IRMutator::visit;
+
+    Stmt visit(const Atomic *op) override {
+        if (!op->mutex_name.empty()) {
+            user_error("The atomic update of Func {} needs a mutex, which a GPU does not have. "
+                       "Update each element of the Tuple from itself alone, or use rfactor.",
+                       op->producer_name);
+        }
+        const auto *store = op->body.as<Store>();
+        const Type type = store->value.type();
+        const std::string old_name = "old." + unique_name('a');
+        const Expr old = Variable::make(type, old_name);
+        const Expr value = value_in_terms_of(old, store);
+        if (uncontended_.count(store->name) != 0 || (!uses(value, old) && type.bits() <= 32)) {
+            return store;
+        }
+        if (Stmt native = native_update(store, value, old); native.defined()) {
+            return native;
+        }
+        if (type == Float(64) && !can_swap_64_bits_) {
+            user_error("The atomic update of Func {} swaps each float64 as a 64-bit integer. Add "
+                       "vk_int64 to the target, or use rfactor.",
+                       op->producer_name);
+        }
+        const Expr load =
+            Load::make(type, store->name, store->index, {}, store->param, const_true(), {});
+        const Stmt swap =
+            Store::make(store->name, value, store->index, store->param, const_true(), {});
+        return Atomic::make(op->producer_name, "", LetStmt::make(old_name, load, swap));
+    }
+
+    std::set<std::string> uncontended_;
+    bool can_swap_64_bits_;
+};
+
+}  // namespace
+
+Stmt lower_atomics(const Stmt &kernel, const Target &target) {
+    if (!has_atomics(kernel)) {
+        return kernel;
+    }
+    return LowerAtomics(kernel, target).mutate(scalarize_atomics(kernel));
+}
+
+}  // namespace lanewise
