@@ -9,5 +9,11 @@ target_compile_options(lanewise_tests PRIVATE -O0)
 target_precompile_headers(lanewise_tests PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>
                                                  <gmock/gmock.h>)
 
+add_subdirectory(support)
+
+add_subdirectory(driver)
+add_subdirectory(fixup)
 add_subdirectory(interpreter)
 add_subdirectory(ir)
+add_subdirectory(offload)
+add_subdirectory(spirv)

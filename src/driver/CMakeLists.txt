@@ -1,1 +1,6 @@
-target_sources(lanewise PRIVATE jit.cpp)
+target_sources(lanewise PRIVATE
+    compile_pipeline.cpp
+    enable.cpp
+    jit.cpp
+    pass_list.cpp
+    pass_runner.cpp)

@@ -1,0 +1,95 @@
+#include "driver/compile_pipeline.h"
+
+#include "driver/pass_list.h"
+#include "ir/errors.h"
+#include "ir/kernel.h"
+
+#include <cstdlib>
+
+namespace lanewise {
+namespace {
+
+/// Halide's name for the stage that a loop belongs to: "f.update(0)" for "f.s1.x".
+std::string stage_name(const For *loop) {
+    const std::string func = func_of_loop(loop->name);
+    const int stage = func == loop->name ? 0 : std::atoi(&loop->name[func.size() + 2]);
+    return stage == 0 ? func : fmt::format("{}.update({})", func, stage - 1);
+}
+
+bool runs_on_device(const For *loop) {
+    return loop->device_api != DeviceAPI::None && loop->device_api != DeviceAPI::Host;
+}
+
+bool has_device_loop(const For *loop) {
+    bool found = false;
+    rewrite_kernels(loop, runs_on_device, [&](const For *inner) {
+        found = true;
+        return inner;
+    });
+    return found;
+}
+
+class PipelineCompiler {
+public:
+    PipelineCompiler(const Target &target, const Options &options)
+        : target_(target), options_(options), offloader_(target) {}
+
+    Stmt compile(const Stmt &pipeline) {
+        const auto is_kernel = [&](const For *loop) {
+            return runs_on_device(loop) || (options_.host_lane_limit > 0 && !has_device_loop(loop));
+        };
+        const auto rewrite = [&](const For *loop, const HostFacts &facts) {
+            return loop->device_api == DeviceAPI::Vulkan ? offload(loop, facts) : legalize(loop);
+        };
+        const Stmt result = rewrite_kernels_with_facts(pipeline, is_kernel, rewrite);
+        return target_.has_feature(Target::Vulkan) ? offloader_.finish(result) : result;
+    }
+
+private:
+    Stmt offload(const For *loop, const HostFacts &facts) {
+        if (!target_.has_feature(Target::Vulkan)) {
+            user_error(
+                "Func \"{}\" is being compiled for Vulkan, but enable() was given the Target "
+                "{}. Give both the same Target.",
+                func_of_loop(loop->name), target_.to_string());
+        }
+        const DeviceKernel kernel = run_vulkan_passes(stage_name(loop), loop, facts, target_);
+        CompiledKernel compiled{kernel.name, DeviceAPI::Vulkan, {}};
+        for (const ShaderVariant &variant : kernel.variants) {
+            compiled.variants.push_back({variant.ir, variant.shader.spirv});
+        }
+        report(compiled);
+        return offloader_.launch(kernel);
+    }
+
+    Stmt legalize(const For *loop) {
+        const std::optional<LaneLimits> limits = runs_on_device(loop)
+                                                     ? LaneLimits::of(loop->device_api)
+                                                     : LaneLimits::up_to(options_.host_lane_limit);
+        if (!limits) {
+            return loop;
+        }
+        const std::string name = stage_name(loop);
+        Stmt legal = run_portable_passes(name, loop, *limits);
+        report({name, runs_on_device(loop) ? loop->device_api : DeviceAPI::Host, {{legal, {}}}});
+        return legal;
+    }
+
+    void report(const CompiledKernel &kernel) const {
+        if (options_.on_kernel) {
+            options_.on_kernel(kernel);
+        }
+    }
+
+    const Target &target_;
+    const Options &options_;
+    Offloader offloader_;
+};
+
+}  // namespace
+
+Stmt compile_pipeline(const Stmt &pipeline, const Target &target, const Options &options) {
+    return PipelineCompiler(target, options).compile(pipeline);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/halide.h"
+#include "lanewise/lanewise.h"
+
+namespace lanewise {
+
+/// Takes each kernel of a lowered pipeline through the passes for its device API. Vulkan kernels
+/// become launches. Loops of an API without a lane cap come back `same_as`.
+Stmt compile_pipeline(const Stmt &pipeline, const Target &target, const Options &options);
+
+}  // namespace lanewise

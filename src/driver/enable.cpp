@@ -1,0 +1,64 @@
+#include "lanewise/lanewise.h"
+
+#include "driver/compile_pipeline.h"
+#include "driver/jit.h"
+#include "ir/errors.h"
+
+namespace lanewise {
+namespace {
+
+class LoweringPass : public IRMutator {
+public:
+    LoweringPass(const Target &target, const Options &options)
+        : target_(target), options_(options) {}
+
+    void retire() { options_.reset(); }
+
+    using IRMutator::mutate;
+    Stmt mutate(const Stmt &pipeline) override {
+        if (!options_) {
+            return pipeline;
+        }
+        // A pass is not told whether its pipeline is for the JIT.
+        if (target_.has_feature(Target::Vulkan)) {
+            export_runtime_to_jit();
+        }
+        return compile_pipeline(pipeline, target_, *options_);
+    }
+
+private:
+    Target target_;
+    std::optional<Options> options_;
+};
+
+template <typename Owner>
+void install(Owner &owner, const Target &target, const Options &options) {
+    if (!owner.defined()) {
+        user_error("enable() was given an undefined Func or Pipeline. Define it first.");
+    }
+    if (options.host_lane_limit < 0) {
+        user_error("Options::host_lane_limit is {}. Give a number of lanes, or 0 for no limit.",
+                   options.host_lane_limit);
+    }
+
+    // Halide can't remove one pass, and a Func drops its compiled code only when it gains one. So
+    // each call adds a pass, and leaves the earlier ones with nothing to do.
+    for (const CustomLoweringPass &earlier : owner.custom_lowering_passes()) {
+        if (auto *pass = dynamic_cast<LoweringPass *>(earlier.pass)) {
+            pass->retire();
+        }
+    }
+    owner.add_custom_lowering_pass(new LoweringPass(target, options));
+}
+
+}  // namespace
+
+void enable(Pipeline &pipeline, const Target &target, const Options &options) {
+    install(pipeline, target, options);
+}
+
+void enable(Func &func, const Target &target, const Options &options) {
+    install(func, target, options);
+}
+
+}  // namespace lanewise

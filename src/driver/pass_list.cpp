@@ -1,0 +1,70 @@
+#include "driver/pass_list.h"
+
+#include "driver/pass_runner.h"
+#include "fixup/broadcast_scalar_operands.h"
+#include "fixup/check_printable.h"
+#include "fixup/expand_ramps.h"
+#include "fixup/strengthen_barriers.h"
+#include "fixup/subtract_negative_multiples.h"
+#include "ir/dead_lets.h"
+#include "legalize/check_legal.h"
+#include "legalize/legalize_vectors.h"
+#include "lower/check_lowered.h"
+#include "lower/lower_arithmetic.h"
+#include "lower/lower_atomics.h"
+#include "memory/lower_memory.h"
+#include "narrow/widen_narrow_types.h"
+#include "offload/check_supported.h"
+#include "spirv/validate.h"
+
+namespace lanewise {
+namespace {
+
+/// `function` as a pass or a checker: it takes the kernel, and `arguments` follow.
+template <typename Function, typename... Arguments>
+auto with(Function function, Arguments &...arguments) {
+    return [function, &arguments...](const auto &kernel) { return function(kernel, arguments...); };
+}
+
+}  // namespace
+
+DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, const HostFacts &facts,
+                               const Target &target) {
+    DeviceKernel result;
+    result.name = name;
+    const LaneLimits limits = LaneLimits::up_to(4);
+
+    PassRunner common(name, kernel);
+    check_supported(kernel);
+    common.run("bind_arguments", with(bind_arguments, result.arguments), check_closed);
+    common.run("lower_atomics", with(lower_atomics, target), check_atomics_lowered);
+    common.run("lower_arithmetic", with(lower_arithmetic, target), check_arithmetic_lowered);
+
+    const ShaderInterface interface = shader_interface(common.kernel(), result.arguments);
+    const std::vector<WordFacts> words = facts.of_words(result.arguments);
+    for (const Assumptions &assumptions : plan_variants(common.kernel(), words)) {
+        PassRunner variant = common.fork();
+        variant.run("memory", with(lower_memory, target, words, assumptions), check_memory);
+        variant.run("narrow", widen_narrow_types, check_widened);
+        variant.run("legalize", with(legalize_vectors, limits), with(check_legal, limits));
+
+        variant.run("remove_dead_lets", remove_dead_lets);
+        variant.run("expand_ramps", expand_ramps);
+        variant.run("subtract_negative_multiples", subtract_negative_multiples);
+        variant.run("broadcast_scalar_operands", broadcast_scalar_operands);
+        variant.run("strengthen_barriers", strengthen_barriers, check_printable);
+
+        Shader shader =
+            variant.emit(with(emit_spirv, interface, target), with(validate_spirv, target));
+        result.add_variant({assumptions, variant.kernel(), std::move(shader)});
+    }
+    return result;
+}
+
+Stmt run_portable_passes(const std::string &name, const Stmt &kernel, const LaneLimits &limits) {
+    PassRunner runner(name, kernel);
+    runner.run("legalize", with(legalize_vectors, limits), with(check_legal, limits));
+    return runner.kernel();
+}
+
+}  // namespace lanewise

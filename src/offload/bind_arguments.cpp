@@ -1,0 +1,330 @@
+#include "offload/bind_arguments.h"
+
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/intrinsics.h"
+#include "ir/kernel.h"
+#include "ir/kernel_memory.h"
+#include "runtime/kernel_table.h"
+
+namespace lanewise {
+namespace {
+
+Expr read_word(Type type, uint32_t word) {
+    if (word < table::push_constant_words) {
+        return make_intrinsic(Intrinsic::Argument, type, {static_cast<int>(word)});
+    }
+    return Load::make(type, spill_buffer, static_cast<int>(word - table::push_constant_words),
+                      Buffer<>(), Parameter(), const_true(), ModulusRemainder());
+}
+
+/// `index + offset`, in a form that keeps a Ramp a Ramp.
+Expr add_offset(const Expr &index, const Expr &offset) {
+    if (const auto *ramp = index.as<Ramp>()) {
+        return Ramp::make(add_offset(ramp->base, offset), ramp->stride, ramp->lanes);
+    }
+    if (const auto *broadcast = index.as<Broadcast>()) {
+        return Broadcast::make(add_offset(broadcast->value, offset), broadcast->lanes);
+    }
+    return Add::make(index, broadcast_to(offset, index.type().lanes()));
+}
+
+class ArgumentBinder : public FuncTrackingMutator {
+public:
+    ArgumentBinder(const Stmt &kernel, KernelArguments &arguments) : arguments_(arguments) {
+        for (const DeviceBuffer &buffer : find_kernel_memory(kernel).buffers) {
+            if (buffer.name == status_buffer) {
+                continue;
+            }
+            const auto position = static_cast<uint32_t>(arguments.buffers.size());
+            const Expr offset = read_word(Int(32), table::first_offset_word + position);
+            buffers_[buffer.name] = {position, prologue_.bind(offset, buffer.name + ".offset")};
+            arguments.buffers.push_back(
+                {buffer.name, buffer_handle(buffer.name, Buffer<>(), Parameter()),
+                 (buffer.read ? table::Read : 0U) | (buffer.written ? table::Write : 0U)});
+        }
+    }
+
+    Stmt bind(const Stmt &kernel) {
+        const Stmt result = mutate(kernel);
+        const auto *loop = result.as<For>();
+        return For::make(loop->name, loop->min, loop->extent, loop->for_type,
+                         loop->partition_policy, loop->device_api, prologue_.wrap(loop->body));
+    }
+
+private:
+    struct BufferState {
+        uint32_t position;
+        Expr offset;
+    };
+
+    using FuncTrackingMutator::visit;
+
+    /// The variable carries its Buffer or Parameter, by which Halide finds a pipeline's inputs.
+    static Expr buffer_handle(const std::string &name, const Buffer<> &image,
+                              const Parameter &param) {
+        return Variable::make(type_of<halide_buffer_t *>(), name + ".buffer", image, param,
+                              ReductionDomain());
+    }
+
+    Expr pass_word(const Expr &host_value) {
+        const uint32_t word = arguments_.shader_words();
+        arguments_.words.push_back(host_value);
+        return read_word(host_value.type(), word);
+    }
+
+    /// Adds words for `value` and returns the expression that rebuilds it in the kernel.
+    Expr pass(const Expr &value) {
+        const Type type = value.type();
+        if (type.is_vector()) {
+            std::vector<Expr> lanes;
+            lanes.reserve(type.lanes());
+            for (int lane = 0; lane < type.lanes(); lane++) {
+                lanes.push_back(pass(lane_of(value, lane)));
+            }
+            return concat(lanes);
+        }
+        if (type.is_bool()) {
+            return NE::make(pass_word(cast<uint32_t>(value)), make_zero(UInt(32)));
+        }
+        if (type.bits() == 64) {
+            const Expr bits = reinterpret(UInt(64), value);
+            const Expr low = pass_word(cast<uint32_t>(bits));
+            const Expr high = pass_word(cast<uint32_t>(bits >> 32));
+            return Reinterpret::make(type, concat({low, high}));
+        }
+        if (type.bits() == 32) {
+            return pass_word(value);
+        }
+        if (type.is_float()) {
+            return Reinterpret::make(type, pass(reinterpret(UInt(16), value)));
+        }
+        return Cast::make(type, pass_word(cast(type.with_bits(32), value)));
+    }
+
+    /// The kernel's copy of the host variable `op`, converted to `type` by the host.
+    Expr import(const Variable *op, Type type) {
+        Expr &copy = imports_[{op->name, type}];
+        if (!copy.defined()) {
+            copy = prologue_.bind(pass(cast(type, op)), op->name);
+        }
+        return copy;
+    }
+
+    Expr visit(const Variable *op) override {
+        if (const Expr *replacement = locals_.find(op->name)) {
+            return replacement->defined() ? *replacement : op;
+        }
+        if (op->type.is_handle()) {
+            user_error("Func \"{}\" uses the pointer \"{}\" in a Vulkan kernel, where an address "
+                       "on the host means nothing. Compute that Func on the host.",
+                       current_func(), op->name);
+        }
+        return import(op, op->type);
+    }
+
+    /// Mutates an index and keeps its low 32 bits. With large_buffers Halide computes indices in 64
+    /// bits, which a Vulkan buffer has no use for and a device may lack.
+    Expr mutate_to_int32(const Expr &e) {
+        const Type type = Int(32, e.type().lanes());
+        if (e.type() == type) {
+            return mutate(e);
+        }
+        if (const auto *variable = e.as<Variable>();
+            variable && !locals_.contains(variable->name)) {
+            return import(variable, type);
+        }
+        if (const auto *widening = e.as<Cast>(); widening && widening->value.type() == type) {
+            return mutate(widening->value);
+        }
+        if (!e.as<Add>() && !e.as<Sub>() && !e.as<Mul>() && !e.as<Ramp>() && !e.as<Broadcast>()) {
+            return cast(type, mutate(e));
+        }
+        std::vector<Expr> operands = operands_of(e);
+        for (Expr &operand : operands) {
+            operand = mutate_to_int32(operand);
+        }
+        return with_operands(e, operands, type.lanes());
+    }
+
+    const BufferState *find_buffer(const std::string &name) const {
+        const auto found = buffers_.find(name);
+        return found == buffers_.end() ? nullptr : &found->second;
+    }
+
+    Expr mutate_index(const std::string &name, const Expr &index) {
+        const BufferState *buffer = find_buffer(name);
+        return buffer ? add_offset(mutate_to_int32(index), buffer->offset) : mutate_to_int32(index);
+    }
+
+    /// What Halide knows of an index into a device buffer stops holding once it has an offset.
+    ModulusRemainder alignment(const std::string &name, const ModulusRemainder &known) const {
+        return find_buffer(name) ? ModulusRemainder() : known;
+    }
+
+    Expr visit(const Load *op) override {
+        const BufferState *buffer = find_buffer(op->name);
+        if (buffer && (op->image.defined() || op->param.defined())) {
+            arguments_.buffers[buffer->position].handle =
+                buffer_handle(op->name, op->image, op->param);
+        }
+        Expr predicate = mutate(op->predicate);
+        return Load::make(op->type, op->name, mutate_index(op->name, op->index), op->image,
+                          op->param, std::move(predicate), alignment(op->name, op->alignment));
+    }
+
+    Stmt visit(const Store *op) override {
+        Expr predicate = mutate(op->predicate);
+        Expr value = mutate(op->value);
+        return Store::make(op->name, std::move(value), mutate_index(op->name, op->index), op->param,
+                           std::move(predicate), alignment(op->name, op->alignment));
+    }
+
+    Expr visit(const Call *op) override {
+        const std::string *buffer = atomic_buffer(op);
+        if (!buffer) {
+            return FuncTrackingMutator::visit(op);
+        }
+        std::vector<Expr> args = op->args;
+        for (size_t i = 1; i < args.size(); i++) {
+            args[i] = i == 1 ? mutate_index(*buffer, args[i]) : mutate(args[i]);
+        }
+        return with_operands(op, args, op->type.lanes());
+    }
+
+    Expr visit(const Let *op) override {
+        Expr value = mutate(op->value);
+        const ScopedBinding<Expr> local(locals_, op->name, Expr());
+        return Let::make(op->name, std::move(value), mutate(op->body));
+    }
+
+    Stmt visit(const LetStmt *op) override {
+        Expr value = mutate(op->value);
+        const ScopedBinding<Expr> local(locals_, op->name, Expr());
+        enclosing_.push_back({op->name, op->value});
+        Stmt body = mutate(op->body);
+        enclosing_.pop_back();
+        return LetStmt::make(op->name, std::move(value), std::move(body));
+    }
+
+    Stmt visit(const For *op) override {
+        const bool on_host = is_gpu(op->for_type);
+        Expr min = on_host ? op->min : mutate(op->min);
+        Expr extent = on_host ? host_extent(op->extent, op->name) : mutate(op->extent);
+
+        // A grid that is too large for the device is dispatched in parts.
+        Bindings block_id;
+        Expr replacement;
+        for (int d = 0; d < 3; d++) {
+            if (op->for_type == ForType::GPUBlock && ends_with(op->name, gpu_block_name(d))) {
+                const Expr first =
+                    prologue_.bind(read_word(Int(32), table::first_block_word + d), "first_block");
+                replacement = block_id.bind(Variable::make(Int(32), op->name) + first, op->name);
+            }
+        }
+
+        const ScopedBinding<Expr> local(locals_, op->name, replacement);
+        enclosing_.push_back({op->name, Expr()});
+        // The base class tracks the Func, and has nothing else to mutate in this loop.
+        const Stmt bare =
+            For::make(op->name, 0, 1, op->for_type, op->partition_policy, op->device_api, op->body);
+        const Stmt body = FuncTrackingMutator::visit(bare.as<For>()).as<For>()->body;
+        enclosing_.pop_back();
+        return For::make(op->name, std::move(min), std::move(extent), op->for_type,
+                         op->partition_policy, op->device_api, block_id.wrap(body));
+    }
+
+    Stmt visit(const Allocate *op) override {
+        std::vector<Expr> extents = op->extents;
+        if (op->memory_type == MemoryType::GPUShared) {
+            for (Expr &extent : extents) {
+                extent = host_extent(extent, op->name);
+            }
+        }
+        return Allocate::make(op->name, op->type, op->memory_type, extents, const_true(),
+                              mutate(op->body));
+    }
+
+    Expr host_extent(Expr extent, const std::string &owner) {
+        for (const Bindings::Binding &outer : reverse_view(enclosing_)) {
+            if (!expr_uses_var(extent, outer.name)) {
+                continue;
+            }
+            if (!outer.value.defined()) {
+                user_error("the extent of \"{}\" depends on \"{}\", but the blocks of a kernel all "
+                           "have one shape. Split with TailStrategy::GuardWithIf.",
+                           owner, outer.name);
+            }
+            extent = Let::make(outer.name, outer.value, extent);
+        }
+        extent = simplify(extent);
+        if (is_const(extent)) {
+            return extent;
+        }
+        const std::string name = owner + ".extent." + unique_name('l');
+        arguments_.extents.append({name, extent});
+        return Variable::make(extent.type(), name);
+    }
+
+    KernelArguments &arguments_;
+    Bindings prologue_;
+    std::map<std::string, BufferState> buffers_;
+    std::map<std::pair<std::string, Type>, Expr> imports_;
+    Scope<Expr> locals_;                        // each with its replacement, if it has one
+    std::vector<Bindings::Binding> enclosing_;  // lets, and loops, which have no value
+};
+
+class ClosedChecker : public IRVisitor {
+    using IRVisitor::visit;
+
+    void visit(const Variable *op) override {
+        if (!defined_.contains(op->name)) {
+            internal_error("the kernel does not define {}", op->name);
+        }
+    }
+
+    template <typename Node>
+    void visit_body(const Node *op) {
+        const ScopedBinding<> binding(defined_, op->name);
+        op->body.accept(this);
+    }
+
+    void visit(const Let *op) override {
+        op->value.accept(this);
+        visit_body(op);
+    }
+
+    void visit(const LetStmt *op) override {
+        op->value.accept(this);
+        visit_body(op);
+    }
+
+    void visit(const For *op) override {
+        if (!is_gpu(op->for_type)) {
+            op->min.accept(this);
+            op->extent.accept(this);
+        }
+        visit_body(op);
+    }
+
+    void visit(const Allocate *op) override { op->body.accept(this); }
+
+    Scope<> defined_;
+};
+
+}  // namespace
+
+uint32_t KernelArguments::first_own_word() const {
+    return table::first_offset_word + static_cast<uint32_t>(buffers.size());
+}
+
+Stmt bind_arguments(const Stmt &kernel, KernelArguments &arguments) {
+    return ArgumentBinder(kernel, arguments).bind(kernel);
+}
+
+void check_closed(const Stmt &kernel) {
+    ClosedChecker checker;
+    kernel.accept(&checker);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,96 @@
+#include "offload/host_facts.h"
+
+#include "ir/expressions.h"
+#include "runtime/kernel_table.h"
+
+namespace lanewise {
+namespace {
+
+/// The guess for a size, stride or offset that the caller of the pipeline picks.
+const ModulusRemainder round_number(1024, 0);
+
+bool comes_from_caller(const Expr &value) {
+    const auto *call = value.as<Call>();
+    return call && (call->name == Call::buffer_get_min || call->name == Call::buffer_get_extent ||
+                    call->name == Call::buffer_get_stride);
+}
+
+class KernelRewriter : public IRMutator {
+public:
+    std::function<bool(const For *)> is_kernel;
+    std::function<Stmt(const For *, const HostFacts &)> rewrite;
+
+    using IRMutator::mutate;
+    Expr mutate(const Expr &e) override { return e; }
+
+private:
+    using IRMutator::visit;
+
+    template <typename Node>
+    Stmt visit_scope(const Node *op, const Expr &value) {
+        facts_.push(op->name, value);
+        Stmt result = IRMutator::visit(op);
+        facts_.pop(op->name);
+        return result;
+    }
+
+    Stmt visit(const LetStmt *op) override { return visit_scope(op, op->value); }
+
+    Stmt visit(const For *op) override {
+        return is_kernel(op) ? rewrite(op, facts_) : visit_scope(op, Expr());
+    }
+
+    HostFacts facts_;
+};
+
+}  // namespace
+
+void HostFacts::push(const std::string &name, const Expr &value) {
+    const WordFacts facts = of(value);
+    proven_.push(name, facts.proven);
+    likely_.push(name, facts.likely);
+}
+
+void HostFacts::pop(const std::string &name) {
+    proven_.pop(name);
+    likely_.pop(name);
+}
+
+std::vector<WordFacts> HostFacts::of_words(const KernelArguments &arguments) const {
+    std::vector<WordFacts> facts(table::first_offset_word);
+    facts.resize(arguments.first_own_word(), {ModulusRemainder(), round_number});
+    for (const Expr &word : arguments.words) {
+        facts.push_back(of(word));
+    }
+    return facts;
+}
+
+WordFacts HostFacts::of(const Expr &value) const {
+    if (!value.defined() || value.type() != Int(32)) {
+        return {};
+    }
+    if (comes_from_caller(value)) {
+        return {ModulusRemainder(), round_number};
+    }
+    Scope<ModulusRemainder> guesses;
+    guesses.set_containing_scope(&likely_);
+    any_node(value, [&](const Expr &node) {
+        const auto *variable = node.as<Variable>();
+        if (variable && !guesses.contains(variable->name)) {
+            guesses.push(variable->name, round_number);
+        }
+        return false;
+    });
+    return {modulus_remainder(value, proven_), modulus_remainder(value, guesses)};
+}
+
+Stmt rewrite_kernels_with_facts(
+    const Stmt &s, const std::function<bool(const For *)> &is_kernel,
+    const std::function<Stmt(const For *, const HostFacts &)> &rewrite) {
+    KernelRewriter rewriter;
+    rewriter.is_kernel = is_kernel;
+    rewriter.rewrite = rewrite;
+    return rewriter.mutate(s);
+}
+
+}  // namespace lanewise

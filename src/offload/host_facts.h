@@ -1,0 +1,31 @@
+#pragma once
+
+#include "memory/variants.h"
+#include "offload/bind_arguments.h"
+
+#include <functional>
+
+namespace lanewise {
+
+/// What the lets around a point of the host's code say about its integers.
+class HostFacts {
+public:
+    /// `value` is undefined for a loop variable.
+    void push(const std::string &name, const Expr &value);
+    void pop(const std::string &name);
+
+    /// One entry for each word that a shader may read.
+    std::vector<WordFacts> of_words(const KernelArguments &arguments) const;
+
+private:
+    WordFacts of(const Expr &value) const;
+
+    Scope<ModulusRemainder> proven_;
+    Scope<ModulusRemainder> likely_;
+};
+
+/// Like rewrite_kernels, and gives `rewrite` the facts that hold around each kernel.
+Stmt rewrite_kernels_with_facts(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
+                                const std::function<Stmt(const For *, const HostFacts &)> &rewrite);
+
+}  // namespace lanewise

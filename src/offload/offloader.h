@@ -1,0 +1,45 @@
+#pragma once
+
+#include "memory/variants.h"
+#include "offload/bind_arguments.h"
+#include "offload/table_writer.h"
+#include "spirv/emit_spirv.h"
+
+namespace lanewise {
+
+struct ShaderVariant {
+    Assumptions assumptions;
+    Stmt ir;
+    Shader shader;
+};
+
+/// A Vulkan kernel that is ready to launch.
+struct DeviceKernel {
+    std::string name;
+    KernelArguments arguments;
+    std::vector<ShaderVariant> variants;  // best first; the last assumes nothing
+
+    /// Appends `variant`. It replaces the one before it if their shaders are the same.
+    void add_variant(ShaderVariant variant);
+};
+
+/// Where the runtime puts each argument of `kernel`, which has been through bind_arguments.
+ShaderInterface shader_interface(const Stmt &kernel, const KernelArguments &arguments);
+
+/// Connects one pipeline to Lanewise's runtime.
+class Offloader {
+public:
+    explicit Offloader(const Target &target) : target_(target) {}
+
+    /// Enters `kernel` in the pipeline's table and returns the host code that runs it.
+    Stmt launch(const DeviceKernel &kernel);
+
+    /// Embeds the table in `pipeline` and puts its Vulkan buffers on our device interface.
+    Stmt finish(const Stmt &pipeline) const;
+
+private:
+    Target target_;
+    std::vector<KernelEntry> kernels_;
+};
+
+}  // namespace lanewise

@@ -1,0 +1,214 @@
+#include "fixup/broadcast_scalar_operands.h"
+#include "fixup/check_printable.h"
+#include "fixup/constant_lanes.h"
+#include "fixup/expand_ramps.h"
+#include "fixup/strengthen_barriers.h"
+#include "fixup/subtract_negative_multiples.h"
+#include "ir/expressions.h"
+#include "support/pipelines.h"
+#include "support/spirv_text.h"
+
+#include <gmock/gmock.h>
+
+namespace lanewise::test {
+namespace {
+
+using testing::HasSubstr;
+
+Expr variable(const std::string &name, Type type = Int(32)) {
+    return Variable::make(type, name);
+}
+
+Expr load(Type type, const std::string &name, const Expr &index) {
+    return Load::make(type, name, index, Buffer<>(), Parameter(), const_true(type.lanes()), {});
+}
+
+Stmt barrier(int mask) {
+    return Evaluate::make(Call::make(Int(32), Call::gpu_thread_barrier, {mask}, Call::Intrinsic));
+}
+
+Expr rewritten(Stmt (*pass)(const Stmt &), const Expr &e) {
+    const Stmt result = pass(Evaluate::make(e));
+    check_printable(result);
+    return result.as<Evaluate>()->value;
+}
+
+#define EXPECT_SAME_IR(actual, expected) EXPECT_TRUE(equal(actual, expected)) << (actual)
+
+TEST(SubtractNegativeMultiples, TurnsSumsIntoDifferences) {
+    const Expr a = variable("a");
+    const Expr x = variable("x");
+    EXPECT_SAME_IR(rewritten(subtract_negative_multiples, a + x * -3), a - x * 3);
+    EXPECT_SAME_IR(rewritten(subtract_negative_multiples, -3 * x + a), a - x * 3);
+    EXPECT_SAME_IR(rewritten(subtract_negative_multiples, a + x * -1), a - x);
+}
+
+TEST(SubtractNegativeMultiples, KeepsTheValueOfEveryLane) {
+    const ConstantLanes x = {7, -9, 0x7fffffff, 12345};
+    const int64_t lowest = std::numeric_limits<int32_t>::min();
+    for (const Type type : {Int(32, 4), UInt(32, 4), Int(64, 4)}) {
+        for (const ConstantLanes &factor : {ConstantLanes{-5, -5, -5, -5},
+                                            {3, -2, 0, -1},
+                                            {lowest, 1, -1, lowest},
+                                            ConstantLanes(4, lowest)}) {
+            // Through a let, as the legalizer leaves constant vectors.
+            const Expr product = variable("x", type) * variable("factor", type);
+            const Expr original = Let::make("factor", make_constant(type, factor), product);
+            const Expr result = rewritten(subtract_negative_multiples, original);
+
+            ConstantScope scope;
+            scope.push("x", x);
+            scope.push("factor", factor);
+            EXPECT_EQ(constant_lanes(result.as<Let>()->body, scope),
+                      constant_lanes(product, scope));
+            EXPECT_TRUE(constant_lanes(product, scope).has_value());
+        }
+    }
+}
+
+TEST(ExpandRamps, SubtractsANegativeStrideAndKeepsAddresses) {
+    const Expr x = variable("x");
+    EXPECT_SAME_IR(rewritten(expand_ramps, Ramp::make(x, -2, 3)),
+                   Broadcast::make(x, 3) - concat({0, 2, 4}));
+    const Expr dense = load(Int(32, 4), "in", Ramp::make(x * 4, 1, 4));
+    EXPECT_SAME_IR(rewritten(expand_ramps, dense), dense);
+}
+
+TEST(BroadcastScalarOperands, WidensTheConditionOfASelect) {
+    const Expr condition = variable("c", Bool());
+    const Expr a = variable("a", Int(32, 3));
+    EXPECT_SAME_IR(rewritten(broadcast_scalar_operands, Select::make(condition, a, a + a)),
+                   Select::make(Broadcast::make(condition, 3), a, a + a));
+}
+
+TEST(StrengthenBarriers, FencesWhatThreadsCanShare) {
+    const auto copy = [](const std::string &from, const std::string &to, int mask, bool shared) {
+        const Stmt body =
+            Block::make(Store::make(to, load(Int(32), from, 0), 1, Parameter(), const_true(), {}),
+                        barrier(mask));
+        return shared
+                   ? Allocate::make("tile", Int(32), MemoryType::GPUShared, {2}, const_true(), body)
+                   : body;
+    };
+    EXPECT_SAME_IR(strengthen_barriers(copy("a", "b", 0, false)), copy("a", "b", 0, false));
+    EXPECT_SAME_IR(strengthen_barriers(copy("a", "a", 0, false)), copy("a", "a", 1, false));
+    EXPECT_SAME_IR(strengthen_barriers(copy("tile", "tile", 0, true)),
+                   copy("tile", "tile", 2, true));
+    EXPECT_SAME_IR(strengthen_barriers(copy("a", "tile", 1, true)), copy("a", "tile", 3, true));
+    EXPECT_THAT(error_of<InternalError>([&] { check_printable(copy("a", "a", 2, false)); }),
+                HasSubstr("too few fences"));
+}
+
+TEST(CheckPrintable, RejectsWhatTheFixUpsRemove) {
+    const Expr x = variable("x");
+    const Expr v = variable("v", Int(32, 4));
+    const std::pair<Expr, const char *> faults[] = {
+        {Ramp::make(x, 1, 4), "no address"},
+        {x * -2, "negative constant"},
+        {Select::make(x < 0, v, v), "scalar condition"},
+        {Broadcast::make(x, 5), "more than four"},
+        {x / 3, "Euclidean"},
+        {load(Int(32, 4), "in", v), "dense"},
+        {load(Bool(), "in", x), "bool"},
+    };
+    for (const auto &fault : faults) {
+        EXPECT_THAT(error_of<InternalError>([&] { check_printable(Evaluate::make(fault.first)); }),
+                    HasSubstr(fault.second));
+    }
+}
+
+// The rest holds finished SPIR-V to the forms that are known to be safe on every driver.
+
+bool has_top_bit(const SpirvText &text, const std::string &id) {
+    const SpirvText::Instruction &value = text.definition(id);
+    if (value.opcode == "OpConstantComposite") {
+        return std::any_of(value.operands.begin() + 1, value.operands.end(),
+                           [&](const std::string &lane) { return has_top_bit(text, lane); });
+    }
+    return value.opcode == "OpConstant" &&
+           (std::stoull(value.operands[1]) >> (value.operands[0] == "%ulong" ? 63 : 31)) != 0;
+}
+
+void expect_safe_forms(const SpirvText &text) {
+    for (const char *opcode : {"OpVectorExtractDynamic", "OpVectorInsertDynamic",
+                               "OpSpecConstantOp", "OpUnreachable", "OpSRem", "OpSMod"}) {
+        EXPECT_EQ(text.count(opcode), 0) << opcode;
+    }
+    for (const auto &chain : text.all("OpAccessChain")) {
+        // A buffer takes a member and an element, an array only an element. One more is a
+        // component.
+        const std::string storage = text.definition(chain.operands[0]).operands[0];
+        EXPECT_EQ(chain.operands.size(), storage == "Workgroup" || storage == "Function" ? 3 : 4);
+        if (storage == "PushConstant") {
+            EXPECT_EQ(text.definition(chain.operands[0]).operands[1], "%uint");
+        }
+    }
+    for (const auto &product : text.all("OpIMul")) {
+        EXPECT_FALSE(has_top_bit(text, product.operands[1]) ||
+                     has_top_bit(text, product.operands[2]))
+            << text.text();
+    }
+    for (const auto &bitcast : text.all("OpBitcast")) {
+        EXPECT_NE(bitcast.operands[0], text.definition(bitcast.operands[1]).operands[0]);
+    }
+}
+
+void expect_safe_and_right(const PipelineBuilder &build, const std::vector<int> &extents) {
+    const std::vector<CompiledKernel> kernels = compile_kernels(build(true), device_target());
+    ASSERT_EQ(kernels.size(), 1);
+    for (const KernelVariant &variant : kernels[0].variants) {
+        expect_safe_forms(SpirvText(variant.spirv));
+    }
+    EXPECT_TRUE(same_as_cpu(build, extents));
+}
+
+TEST(VulkanSafeForms, RowSwapOfASmallImage) {
+    const auto build = [](bool on_gpu) {
+        const Var x, y, xi, yi;
+        Func f;
+        f(x, y) = noise(Float(32), {3, 2})(x, 1 - y);
+        f.bound(x, 0, 3).bound(y, 0, 2);
+        return on_gpu ? f.gpu_tile(x, y, xi, yi, 3, 2) : f;
+    };
+    expect_safe_and_right(build, {3, 2});
+}
+
+TEST(VulkanSafeForms, PermutationWhoseAxisIsAnArgument) {
+    for (int chosen = 0; chosen < 3; chosen += 2) {
+        const auto build = [&](bool on_gpu) {
+            const Param<int> axis("axis", chosen);
+            const Var c, x, xi;
+            Func shape, f;
+            shape(c, x) = noise(Int(32), {4, 16})(c, x);
+            f(c, x) = shape(select(c == 3, clamp(axis, 0, 3), c == axis, 3, c), x);
+            f.bound(c, 0, 4);
+            if (on_gpu) {
+                f.vectorize(c).gpu_tile(x, xi, 8);
+                shape.compute_at(f, xi).bound(c, 0, 4).vectorize(c);
+            }
+            return f;
+        };
+        expect_safe_and_right(build, {4, 16});
+    }
+}
+
+TEST(VulkanSafeForms, ReversalsRemaindersSignChangesAndNarrowArguments) {
+    const auto build = [](bool on_gpu) {
+        const Param<int8_t> gain("gain", -3);
+        const Param<uint16_t> bias("bias", 40000);
+        const Buffer<> in = noise(Int(32), {100, 3});
+        const Var x, y;
+        const Expr a = in(99 - 2 * x, 2 - y);
+        Func f;
+        f(x, y) = {a % (gain - 4), mod_round_to_zero(a, 7),
+                   reinterpret<uint32_t>(a) * Expr(0x9e3779b1U), x * -5 + bias};
+        if (on_gpu) {
+            schedule_rows(f, x, y, 7);
+        }
+        return f;
+    };
+    expect_safe_and_right(build, {50, 3});
+}
+
+}  // namespace
+}  // namespace lanewise::test

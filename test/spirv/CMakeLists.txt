@@ -1,0 +1,1 @@
+target_sources(lanewise_tests PRIVATE emit_spirv_test.cpp)

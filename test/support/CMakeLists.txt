@@ -1,0 +1,27 @@
+# Linked into a test program, this turns the validation layer on and its messages into failures.
+add_library(lanewise_test_validation OBJECT validation.cpp)
+target_include_directories(lanewise_test_validation PUBLIC ..)
+target_link_libraries(lanewise_test_validation PUBLIC GTest::gtest)
+
+target_sources(lanewise_tests PRIVATE pipelines.cpp spirv_text.cpp)
+target_link_libraries(lanewise_tests PRIVATE lanewise_test_validation)
+
+find_file(LANEWISE_LAVAPIPE_ICD NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
+          PATH_SUFFIXES share/vulkan/icd.d DOC "The manifest of Mesa's software Vulkan driver")
+set(LANEWISE_SWIFTSHADER_ICD /usr/lib/chromium/vk_swiftshader_icd.json
+    CACHE FILEPATH "The manifest of the SwiftShader Vulkan driver")
+
+# Adds the test NAME.DRIVER, whose command sees only that driver: lavapipe or swiftshader.
+function(lanewise_add_driver_test name driver)
+    string(TOUPPER ${driver} upper)
+    add_test(NAME ${name}.${driver} COMMAND ${ARGN})
+    set_property(TEST ${name}.${driver} PROPERTY ENVIRONMENT
+                 "VK_DRIVER_FILES=${LANEWISE_${upper}_ICD}" "LANEWISE_TEST_DRIVER=${driver}")
+endfunction()
+
+# A suite that runs kernels has "Vulkan" in its name, and "WideTypes" too if it needs the 64-bit
+# types or float16, which SwiftShader lacks.
+add_test(NAME passes COMMAND lanewise_tests --gtest_filter=-*Vulkan*.*)
+lanewise_add_driver_test(pipelines lavapipe lanewise_tests --gtest_filter=*Vulkan*.*)
+lanewise_add_driver_test(pipelines swiftshader lanewise_tests
+                         --gtest_filter=*Vulkan*.*-*WideTypes*.*)

@@ -1,0 +1,71 @@
+#include "support/validation.h"
+
+#include <gtest/gtest.h>
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+namespace lanewise::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path &folder() {
+    static const fs::path path =
+        fs::path(testing::TempDir()) / ("lanewise_validation_" + std::to_string(getpid()));
+    return path;
+}
+
+fs::path log_file() {
+    return folder() / "messages.txt";
+}
+
+class ValidationListener : public testing::EmptyTestEventListener {
+    void OnTestProgramStart(const testing::UnitTest & /*program*/) override {
+        fs::remove_all(folder());
+        fs::create_directories(folder());
+        const fs::path settings = folder() / "vk_layer_settings.txt";
+        std::ofstream(settings) << "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n"
+                                << "khronos_validation.report_flags = error,warn\n"
+                                << "khronos_validation.log_filename = " << log_file().string()
+                                << "\nkhronos_validation.enables = "
+                                << "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n";
+        setenv("VK_LAYER_SETTINGS_PATH", settings.c_str(), 1);
+        setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 1);
+    }
+
+    void OnTestEnd(const testing::TestInfo & /*test*/) override {
+        std::ostringstream text;
+        text << std::ifstream(log_file()).rdbuf();
+        const std::string log = text.str();
+        // Each new instance starts the log again.
+        const std::string news = log.substr(log.rfind(seen_, 0) == 0 ? seen_.size() : 0);
+        seen_ = log;
+        if (!news.empty()) {
+            ADD_FAILURE() << "The validation layer reported:\n" << news;
+        }
+    }
+
+    void OnTestProgramEnd(const testing::UnitTest & /*program*/) override {
+        fs::remove_all(folder());
+    }
+
+    std::string seen_;
+};
+
+[[maybe_unused]] const bool registered = [] {
+    testing::UnitTest::GetInstance()->listeners().Append(new ValidationListener);
+    return true;
+}();
+
+}  // namespace
+
+bool validation_layer_ran() {
+    return fs::exists(log_file());
+}
+
+}  // namespace lanewise::test
