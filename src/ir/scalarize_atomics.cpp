@@ -163,11 +163,12 @@ private:
     Expr visit(const Let *op) override {
         const Expr value = mutate(op->value);
         const bool stays = in_lazy_arm_ || reads_buffer(value);
-        const ScopedBinding<Expr> binding(values_, op->name,
-                                          stays ? value : outside_.bind(value, op->name));
         // A node that was seen outside the let may mean something else inside it.
-        const ScopedValue<decltype(expr_replacements)> seen(expr_replacements, {});
-        return mutate(op->body);
+        ExposeReads inner(buffer_, outside_);
+        inner.in_lazy_arm_ = in_lazy_arm_;
+        inner.values_.set_containing_scope(&values_);
+        inner.values_.push(op->name, stays ? value : outside_.bind(value, op->name));
+        return inner.mutate(op->body);
     }
 
     Expr visit(const Call *op) override {

@@ -1,0 +1,141 @@
+// Random vector IR must mean the same after a rewrite as before it, in the interpreter.
+#include "fuzz/ir_to_cpp.h"
+#include "fuzz/random_ir.h"
+#include "interpreter/interpreter.h"
+#include "ir/errors.h"
+#include "legalize/check_legal.h"
+#include "legalize/legalize_vectors.h"
+#include "lower/lower_arithmetic.h"
+#include "lower/lower_atomics.h"
+#include "memory/lower_memory.h"
+#include "narrow/widen_narrow_types.h"
+
+#include <gmock/gmock.h>
+
+namespace lanewise::test {
+namespace {
+
+struct Outcome {
+    std::vector<uint8_t> out;
+    std::vector<uint64_t> effects;
+};
+
+Outcome run(const Stmt &program, int x) {
+    static const std::vector<uint32_t> noise = [] {
+        std::vector<uint32_t> words(random_buffer_bytes / 4);
+        std::generate(words.begin(), words.end(), std::mt19937(1));
+        return words;
+    }();
+    Outcome outcome;
+    Interpreter machine;
+    machine.set("x", x)
+        .set_buffer("in", noise)
+        .set_buffer("out", std::vector(noise.rbegin(), noise.rend()));
+    machine.arguments = {static_cast<uint32_t>(x)};
+    machine.aliases["alias"] = "out";
+    machine.on_extern = [&](const Call *call, const std::vector<Value> &args) {
+        outcome.effects.push_back(args[0][0]);
+        // An effect that loads can see, so that one moved across it shows.
+        for (size_t i = 128; i < 1024; i += 3) {
+            machine.buffers["out"][i]++;
+        }
+        Value result(call->type.element_of());
+        const size_t count = outcome.effects.size();
+        result.bits[0] = call->type.is_float() ? from_float(result.type, static_cast<double>(count))
+                                               : wrap(result.type, count);
+        return result;
+    };
+    machine.run(program);
+    outcome.out = machine.buffers["out"];
+    return outcome;
+}
+
+std::optional<std::string> compare(const Stmt &program, int x, const std::string &setting,
+                                   const std::function<Stmt()> &rewrite) {
+    const Outcome expected = run(program, x);
+    std::string problem;
+    try {
+        const Outcome actual = run(rewrite(), x);
+        if (actual.out == expected.out && actual.effects == expected.effects) {
+            return std::nullopt;
+        }
+        problem = actual.out == expected.out ? "the calls differ" : "the results differ";
+    } catch (const Fault &fault) {
+        problem = fault.what();
+    } catch (const Error &error) {
+        problem = error.what();
+    }
+    return fmt::format("{}\nWith x = {} and {}, {}\n\n{}", program, x, setting, problem,
+                       to_cpp(program));
+}
+
+using Legalizer = std::function<Stmt(const Stmt &, const LaneLimits &)>;
+
+Property legalizer_keeps_meaning(const Legalizer &legalize) {
+    return [=](Choices &choices) {
+        const int limit = choices.among({4, 4, 4, 1, 2, 3, 16});
+        const LaneLimits limits =
+            limit == 16 ? LaneLimits::of(DeviceAPI::OpenCL).value() : LaneLimits::up_to(limit);
+        const int x = choices.below(64);
+        const Stmt program = random_vector_program(choices, IrDialect::Anything);
+        return compare(program, x, fmt::format("a limit of {} lanes", limit), [&] {
+            Stmt legal = legalize(program, limits);
+            check_legal(legal, limits);
+            return legal;
+        });
+    };
+}
+
+TEST(IrFuzz, LegalizingKeepsTheMeaning) {
+    const auto failure = find_failure(legalizer_keeps_meaning(legalize_vectors),
+                                      Campaign{1, 2000, 20000}.or_from_environment());
+    EXPECT_FALSE(failure) << failure.value_or("");
+}
+
+std::optional<std::string> vulkan_passes_keep_meaning(Choices &choices) {
+    const Target target(choices.among(
+        {"x86-64-linux-vulkan-vk_int64", "x86-64-linux-vulkan-vk_int8-vk_int16-vk_int64"}));
+    const int x = choices.among({0, 16, 5, 2, 63, 36});
+    const uint32_t modulus = choices.among({1, 16, 4, 2});
+    const Assumptions assumptions{{0, modulus, x % modulus}};
+    const Stmt program = random_vector_program(choices, IrDialect::Kernel);
+    return compare(program, x, fmt::format("{}, knowing x mod {}", target.to_string(), modulus),
+                   [&] {
+                       Stmt s = lower_arithmetic(lower_atomics(program, target), target);
+                       s = lower_memory(s, target, {WordFacts{}}, assumptions);
+                       check_memory(s);
+                       s = widen_narrow_types(s);
+                       check_widened(s);
+                       s = legalize_vectors(s, LaneLimits::up_to(4));
+                       check_legal(s, LaneLimits::up_to(4));
+                       return s;
+                   });
+}
+
+TEST(IrFuzz, LoweringForVulkanKeepsTheMeaning) {
+    const auto failure =
+        find_failure(vulkan_passes_keep_meaning, Campaign{1, 300, 5000}.or_from_environment());
+    EXPECT_FALSE(failure) << failure.value_or("");
+}
+
+TEST(IrFuzz, APlantedBugIsFoundAndShrunk) {
+    // Forgets the predicate of a store of three lanes.
+    struct Bug : IRMutator {
+        using IRMutator::visit;
+        Stmt visit(const Store *op) override {
+            return op->value.type().lanes() == 3
+                       ? Store::make(op->name, op->value, op->index, {}, const_true(3), {})
+                       : op;
+        }
+    };
+    const Legalizer buggy = [](const Stmt &s, const LaneLimits &limits) {
+        return Bug().mutate(legalize_vectors(s, limits));
+    };
+    const std::string report =
+        find_failure(legalizer_keeps_meaning(buggy), {1, 3000, 3000}).value_or("");
+    EXPECT_THAT(report, testing::HasSubstr("const Stmt program = "));
+    EXPECT_LT(std::count(report.begin(), report.end(), '\n'), 30) << report;
+}
+
+}  // namespace
+}  // namespace lanewise::test

@@ -1,0 +1,1 @@
+target_sources(lanewise_tests PRIVATE host_limit_test.cpp legalize_vectors_test.cpp shuffle_plan_test.cpp)

@@ -1,0 +1,1 @@
+target_sources(lanewise_tests PRIVATE widen_narrow_types_test.cpp)
