@@ -98,7 +98,9 @@ private:
     }
 
     Stmt visit(const Store *op) override {
-        const Expr value = cast(op->value.type(), widen(op->value).value);
+        const Type type = op->value.type();
+        const Expr wide = widen(op->value).value;
+        const Expr value = is_narrow(type) ? Cast::make(type, wide) : wide;
         return Store::make(op->name, value, mutate(op->index), op->param, mutate(op->predicate),
                            op->alignment);
     }
