@@ -1,7 +1,6 @@
 #include "driver/pass_list.h"
 
 #include "driver/pass_runner.h"
-#include "fixup/broadcast_scalar_operands.h"
 #include "fixup/check_printable.h"
 #include "fixup/expand_ramps.h"
 #include "fixup/strengthen_barriers.h"
@@ -15,6 +14,7 @@
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
 #include "offload/check_supported.h"
+#include "offload/truncate_indices.h"
 #include "spirv/validate.h"
 
 namespace lanewise {
@@ -36,6 +36,7 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
 
     PassRunner common(name, kernel);
     check_supported(kernel);
+    common.run("truncate_indices", truncate_indices);
     common.run("bind_arguments", with(bind_arguments, result.arguments), check_closed);
     common.run("lower_atomics", with(lower_atomics, target), check_atomics_lowered);
     common.run("lower_arithmetic", with(lower_arithmetic, target), check_arithmetic_lowered);
@@ -51,7 +52,6 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
         variant.run("remove_dead_lets", remove_dead_lets);
         variant.run("expand_ramps", expand_ramps);
         variant.run("subtract_negative_multiples", subtract_negative_multiples);
-        variant.run("broadcast_scalar_operands", broadcast_scalar_operands);
         variant.run("strengthen_barriers", strengthen_barriers, check_printable);
 
         Shader shader =

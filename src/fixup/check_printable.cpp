@@ -68,12 +68,6 @@ private:
         return IRMutator::visit(op);
     }
 
-    Expr visit(const Select *op) override {
-        expect(op->condition.type().lanes() == op->type.lanes(),
-               "a vector Select with a scalar condition", Expr(op));
-        return IRMutator::visit(op);
-    }
-
     Expr visit(const Call *op) override {
         if (op->is_intrinsic(Call::if_then_else)) {
             expect(op->args[0].type().is_scalar(), "a lazy choice for each lane", Expr(op));

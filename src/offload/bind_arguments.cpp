@@ -123,28 +123,14 @@ private:
         return import(op, op->type);
     }
 
-    /// Mutates an index and keeps its low 32 bits. With large_buffers Halide computes indices in 64
-    /// bits, which a Vulkan buffer has no use for and a device may lack.
-    Expr mutate_to_int32(const Expr &e) {
-        const Type type = Int(32, e.type().lanes());
-        if (e.type() == type) {
-            return mutate(e);
+    /// The host narrows its own 64-bit integers, so that the device need not have them.
+    Expr visit(const Cast *op) override {
+        const auto *variable = op->value.as<Variable>();
+        if (variable && !locals_.contains(variable->name) && variable->type == Int(64) &&
+            op->type == Int(32)) {
+            return import(variable, op->type);
         }
-        if (const auto *variable = e.as<Variable>();
-            variable && !locals_.contains(variable->name)) {
-            return import(variable, type);
-        }
-        if (const auto *widening = e.as<Cast>(); widening && widening->value.type() == type) {
-            return mutate(widening->value);
-        }
-        if (!e.as<Add>() && !e.as<Sub>() && !e.as<Mul>() && !e.as<Ramp>() && !e.as<Broadcast>()) {
-            return cast(type, mutate(e));
-        }
-        std::vector<Expr> operands = operands_of(e);
-        for (Expr &operand : operands) {
-            operand = mutate_to_int32(operand);
-        }
-        return with_operands(e, operands, type.lanes());
+        return FuncTrackingMutator::visit(op);
     }
 
     const BufferState *find_buffer(const std::string &name) const {
@@ -154,7 +140,7 @@ private:
 
     Expr mutate_index(const std::string &name, const Expr &index) {
         const BufferState *buffer = find_buffer(name);
-        return buffer ? add_offset(mutate_to_int32(index), buffer->offset) : mutate_to_int32(index);
+        return buffer ? add_offset(mutate(index), buffer->offset) : mutate(index);
     }
 
     /// What Halide knows of an index into a device buffer stops holding once it has an offset.

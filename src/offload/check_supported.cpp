@@ -24,7 +24,7 @@ class SupportChecker : public FuncTrackingMutator {
         if (op->for_type == ForType::GPULane) {
             user_error("the kernel of Func \"{}\" is scheduled with gpu_lanes(), and Vulkan has no "
                        "fixed warp size. Use gpu_threads().",
-                       func_of_loop(op->name));
+                       current_func());
         }
         return FuncTrackingMutator::visit(op);
     }

@@ -72,8 +72,6 @@ const std::map<std::string, ByKind<Op>> call_instructions = {
     {"div_round_to_zero", {{}, Op::OpSDiv, Op::OpUDiv, {}}},
     {"mod_round_to_zero", {{}, {}, Op::OpUMod, {}}},
     {"popcount", {{}, Op::OpBitCount, Op::OpBitCount, {}}},
-    {"is_nan", {Op::OpIsNan, {}, {}, {}}},
-    {"is_inf", {Op::OpIsInf, {}, {}, {}}},
     {"strict_eq", {Op::OpFOrdEqual, {}, {}, {}}},
     {"strict_lt", {Op::OpFOrdLessThan, {}, {}, {}}},
     {"strict_le", {Op::OpFOrdLessThanEqual, {}, {}, {}}},
@@ -87,19 +85,14 @@ const std::map<std::string, Op> uncontracted_instructions = {
 };
 
 const std::map<std::string, GLSLstd450> float_functions = {
-    {"abs", GLSLstd450FAbs},    {"acos", GLSLstd450Acos},
-    {"acosh", GLSLstd450Acosh}, {"asin", GLSLstd450Asin},
-    {"asinh", GLSLstd450Asinh}, {"atan", GLSLstd450Atan},
-    {"atan2", GLSLstd450Atan2}, {"atanh", GLSLstd450Atanh},
-    {"ceil", GLSLstd450Ceil},   {"cos", GLSLstd450Cos},
-    {"cosh", GLSLstd450Cosh},   {"exp", GLSLstd450Exp},
-    {"exp2", GLSLstd450Exp2},   {"fast_inverse_sqrt", GLSLstd450InverseSqrt},
-    {"floor", GLSLstd450Floor}, {"fma", GLSLstd450Fma},
-    {"log", GLSLstd450Log},     {"log2", GLSLstd450Log2},
-    {"pow", GLSLstd450Pow},     {"round", GLSLstd450RoundEven},
-    {"sin", GLSLstd450Sin},     {"sinh", GLSLstd450Sinh},
-    {"sqrt", GLSLstd450Sqrt},   {"tan", GLSLstd450Tan},
-    {"tanh", GLSLstd450Tanh},   {"trunc", GLSLstd450Trunc},
+    {"abs", GLSLstd450FAbs},
+    {"ceil", GLSLstd450Ceil},
+    {"fast_inverse_sqrt", GLSLstd450InverseSqrt},
+    {"floor", GLSLstd450Floor},
+    {"fma", GLSLstd450Fma},
+    {"round", GLSLstd450RoundEven},
+    {"sqrt", GLSLstd450Sqrt},
+    {"trunc", GLSLstd450Trunc},
 };
 
 template <typename Key, typename Instruction>

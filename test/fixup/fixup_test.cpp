@@ -1,4 +1,3 @@
-#include "fixup/broadcast_scalar_operands.h"
 #include "fixup/check_printable.h"
 #include "fixup/constant_lanes.h"
 #include "fixup/expand_ramps.h"
@@ -74,13 +73,6 @@ TEST(ExpandRamps, SubtractsANegativeStrideAndKeepsAddresses) {
     EXPECT_SAME_IR(rewritten(expand_ramps, dense), dense);
 }
 
-TEST(BroadcastScalarOperands, WidensTheConditionOfASelect) {
-    const Expr condition = variable("c", Bool());
-    const Expr a = variable("a", Int(32, 3));
-    EXPECT_SAME_IR(rewritten(broadcast_scalar_operands, Select::make(condition, a, a + a)),
-                   Select::make(Broadcast::make(condition, 3), a, a + a));
-}
-
 TEST(StrengthenBarriers, FencesWhatThreadsCanShare) {
     const auto copy = [](const std::string &from, const std::string &to, int mask, bool shared) {
         const Stmt body =
@@ -105,7 +97,7 @@ TEST(CheckPrintable, RejectsWhatTheFixUpsRemove) {
     const std::pair<Expr, const char *> faults[] = {
         {Ramp::make(x, 1, 4), "no address"},
         {x * -2, "negative constant"},
-        {Select::make(x < 0, v, v), "scalar condition"},
+        {Call::make(v.type(), Call::bitwise_and, {v, x}, Call::PureIntrinsic), "mixed widths"},
         {Broadcast::make(x, 5), "more than four"},
         {x / 3, "Euclidean"},
         {load(Int(32, 4), "in", v), "dense"},

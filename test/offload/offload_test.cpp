@@ -145,12 +145,13 @@ TEST(VulkanLaunch, ACropOfAnyOffsetOnTheDevice) {
     const Buffer<uint8_t> source = noise(UInt(8), {128, 4});
     for (const int offset : {0, 1, 4, 16}) {
         Buffer<uint8_t> crop(whole.get()->cropped(0, offset, 96));
+        crop.raw_buffer()->dim[0].min = 0;  // set_min() would drop the device's copy
         ASSERT_TRUE(crop.device_dirty());
-        crop.set_min(0, 0);
         in.set(crop);
         Buffer<uint8_t> expected(96, 4);
         expected.fill([&](int i, int j) { return source(i + offset, j) / 2 + 1; });
         EXPECT_TRUE(same_values(expected, f.realize({96, 4}, device_target())[0])) << offset;
+        in.reset();
     }
 }
 

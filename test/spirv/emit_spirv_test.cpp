@@ -58,7 +58,7 @@ SpirvText text_of(const Stmt &body) {
 }
 
 TEST(EmitSpirv, IsVersion13WhateverTheTarget) {
-    EXPECT_THAT(text_of(store("out", 1)).text(), HasSubstr("; Version: 1.3"));
+    EXPECT_EQ(shader_of(store("out", 1)).spirv[1], 0x00010300);
 }
 
 TEST(EmitSpirv, NarrowDataInTransitNeedsOnlyStorageCapabilities) {

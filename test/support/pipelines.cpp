@@ -169,7 +169,7 @@ Realization run_on_device(const Func &output, const std::vector<int> &extents,
 }
 
 testing::AssertionResult same_as_cpu(const PipelineBuilder &build, const std::vector<int> &extents,
-                                     double tolerance, const Target &target) {
+                                     double tolerance, const Target &target) try {
     const Realization expected = build(false).realize(extents, get_host_target());
     const Realization actual = run_on_device(build(true), extents, target);
     for (size_t i = 0; i < expected.size(); i++) {
@@ -179,6 +179,9 @@ testing::AssertionResult same_as_cpu(const PipelineBuilder &build, const std::ve
         }
     }
     return testing::AssertionSuccess();
+} catch (const Error &error) {
+    // Halide's errors are no std::exception, so GoogleTest would not show the message.
+    return testing::AssertionFailure() << error.what();
 }
 
 std::vector<CompiledKernel> compile_kernels(const Func &output, const Target &target,
