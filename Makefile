@@ -10,7 +10,7 @@ SWIFTSHADER_ICD ?= /usr/lib/chromium/vk_swiftshader_icd.json
 
 BUILD_PACKAGES := g++ python3-dev python3-venv libfmt-dev libcli11-dev libgtest-dev libgmock-dev \
     libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers
-TEST_PACKAGES := vulkan-validationlayers
+TEST_PACKAGES := vulkan-validationlayers glslang-tools
 LINT_PACKAGES := git clang-format clang-tidy
 
 # Debian ships SwiftShader with Chromium. Ubuntu does not ship it.

@@ -16,17 +16,22 @@ struct Process {
     std::atomic<bool> exiting{false};
 };
 
+void after_fork_in_child();
+
 /// Never destroyed: a driver may shut down before any static destructor of ours runs.
 Process &process() {
     static Process *const state = [] {
-        pthread_atfork([] { process().mutex.lock(); }, [] { process().mutex.unlock(); },
-                       [] {
-                           process().forked = process().context != nullptr;
-                           process().mutex.unlock();
-                       });
+        // Nothing is locked for the fork, since a driver may fork in the middle of our call.
+        pthread_atfork(nullptr, nullptr, after_fork_in_child);
         return new Process;
     }();
     return *state;
+}
+
+void after_fork_in_child() {
+    Process &state = process();
+    state.forked = state.context != nullptr || state.sessions > 0;
+    new (&state.mutex) std::mutex;  // a thread that the child lacks may have held it
 }
 
 /// Lets submitted work finish before a thread ends. For the thread that calls exit(), that is

@@ -1,0 +1,30 @@
+target_sources(lanewise_tests PRIVATE pipelines_test.cpp)
+
+# The runtime by itself, with a kernel table made from GLSL. It needs no Halide.h.
+add_executable(lanewise_runtime_tests buffers_test.cpp faults_test.cpp kernels.cpp launch_test.cpp
+                                      spy.cpp)
+add_halide_runtime(lanewise_test_halide_runtime TARGETS cmake)
+target_link_libraries(lanewise_runtime_tests PRIVATE Lanewise::Runtime lanewise_test_halide_runtime
+                                                     GTest::gmock GTest::gtest_main)
+target_include_directories(lanewise_runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(lanewise_runtime_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
+    $<TARGET_PROPERTY:lanewise_runtime_core,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
+target_compile_options(lanewise_runtime_tests PRIVATE -O0)
+target_link_options(lanewise_runtime_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=dlopen)
+
+find_program(GLSLANG_VALIDATOR glslangValidator REQUIRED)
+function(add_test_shader name)
+    add_custom_command(
+        OUTPUT ${name}.inc
+        COMMAND ${GLSLANG_VALIDATOR} --quiet --target-env vulkan1.1 -x -o ${name}.inc ${ARGN}
+                ${CMAKE_CURRENT_SOURCE_DIR}/add.comp
+        DEPENDS add.comp)
+    target_sources(lanewise_runtime_tests PRIVATE ${name}.inc)
+endfunction()
+add_test_shader(add -DBONUS=0)
+add_test_shader(bonus -DBONUS=1000)
+add_test_shader(checked -DBONUS=0 -DCHECKED)
+
+foreach(driver IN ITEMS lavapipe swiftshader)
+    lanewise_add_driver_test(runtime ${driver} lanewise_runtime_tests)
+endforeach()

@@ -1,0 +1,339 @@
+#include <lanewise/runtime.h>
+
+#include <atomic>
+#include <thread>
+
+#include "kernels.h"
+#include "runtime/pipelines.h"
+#include "spy.h"
+
+namespace {
+
+thread_local int heap_allocations = 0;
+
+}  // namespace
+
+// The linker sends the calls to operator new in this program's own code here, and not a driver's.
+extern "C" void *__real__Znwm(size_t size);
+extern "C" void *__wrap__Znwm(size_t size) {
+    heap_allocations++;
+    return __real__Znwm(size);
+}
+
+namespace lanewise::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+using Launch = RuntimeTest;
+
+const halide_device_interface_t *const device = lanewise_device_interface();
+
+/// Adds `length` to each element in as many kernels, with a device buffer between each two.
+int chain(Ints &input, Ints &output, int length) {
+    std::array<Ints, 2> between{Ints(nullptr, input.width()), Ints(nullptr, input.width())};
+    for (int i = 0; i < length; i++) {
+        Ints &from = i == 0 ? input : between[(i + 1) % 2];
+        if (const int error = Call{}(from, i == length - 1 ? output : between[i % 2])) {
+            return error;
+        }
+        between[(i + 1) % 2].device_free();
+    }
+    return lanewise_flush(nullptr);
+}
+
+TEST_F(Launch, AChainRunsInOrderWithEitherKindOfDescriptor) {
+    for (const char *push : {"1", "0"}) {
+        set("LANEWISE_PUSH_DESCRIPTORS", push);
+        {
+            Ints input = counting(100);
+            Ints output(100);
+            ASSERT_EQ(chain(input, output, 300), 0);
+            EXPECT_EQ(values(output), counting_values(100, 300));
+        }
+        release_device();
+    }
+    EXPECT_GE(spy().calls["vkAllocateDescriptorSets"], 300);
+}
+
+TEST_F(Launch, ASteadyCallCreatesNothingAndSubmitsTwice) {
+    spy().validate = false;
+    Ints input = counting(16);
+    Ints output(16);
+    for (int i = 0; i < 10; i++) {
+        ASSERT_EQ(chain(input, output, 32), 0);
+    }
+    const std::map<std::string, int> before = spy().calls;
+    const uint64_t bytes = spy().allocated_bytes;
+    const int allocations = heap_allocations;
+    ASSERT_GT(allocations, 0);
+    constexpr int calls = 300;
+    for (int i = 0; i < calls; i++) {
+        chain(input, output, 32);
+    }
+    EXPECT_EQ(heap_allocations, allocations);
+    EXPECT_EQ(spy().allocated_bytes, bytes);
+    for (const auto &[call, count] : before) {
+        if (call.find("vkCreate") == 0 || call == "vkAllocateMemory") {
+            EXPECT_EQ(spy().calls[call], count) << call;
+        }
+    }
+    EXPECT_EQ(spy().calls["vkQueueSubmit"] - before.at("vkQueueSubmit"), 2 * calls);
+    EXPECT_EQ(values(output), counting_values(16, 32));
+}
+
+TEST_F(Launch, OnlyConflictingKernelsHaveABarrierBetweenThem) {
+    Ints input = counting(16);
+    Ints a(16);
+    Ints b(16);
+    Ints c(16);
+    const auto barriers_for = [&](Ints &from, Ints &to) {
+        const int before = spy().calls["vkCmdPipelineBarrier"];
+        EXPECT_EQ(Call{}(from, to), 0);
+        return spy().calls["vkCmdPipelineBarrier"] - before;
+    };
+    EXPECT_EQ(barriers_for(input, a), 0);
+    EXPECT_EQ(barriers_for(input, b), 0);
+    EXPECT_EQ(barriers_for(a, c), 1);      // read after write
+    EXPECT_EQ(barriers_for(b, a), 1);      // write after read
+    EXPECT_EQ(barriers_for(c, a), 1);      // write after write
+    EXPECT_EQ(barriers_for(c, input), 0);  // its reads were before a barrier
+    EXPECT_EQ(values(a), counting_values(16, 3));
+    EXPECT_EQ(values(input), counting_values(16, 3));
+}
+
+TEST_F(Launch, WorkStartsWithoutAWait) {
+    Ints input = counting(16);
+    Ints output(16);
+    ASSERT_EQ(Call{}(input, output), 0);
+    EXPECT_EQ(spy().calls["vkQueueSubmit"], 0);
+    ASSERT_EQ(lanewise_flush(nullptr), 0);
+    EXPECT_EQ(spy().calls["vkQueueSubmit"], 1);
+
+    Call large;
+    large.threads = 128;
+    large.blocks = {1 << 13, 1, 1};
+    ASSERT_EQ(large(input, output), 0);
+    EXPECT_EQ(spy().calls["vkQueueSubmit"], 2);
+    EXPECT_EQ(spy().calls["vkWaitForFences"], 0);
+}
+
+TEST_F(Launch, TheFirstVariantWhosePreconditionsHoldRuns) {
+    Ints input = counting(32);
+    ASSERT_EQ(input.copy_to_device(device), 0);
+    Ints output(8);
+    for (const int offset : {0, 1, 4, 6}) {
+        Ints crop = input.cropped(0, offset, 8);
+        ASSERT_EQ((Call{0, KernelIndex::Variants}(crop, output)), 0);
+        EXPECT_EQ(values(output), counting_values(8, offset + (offset % 4 == 0 ? 1000 : 0)));
+    }
+    EXPECT_EQ(spy().calls["vkCreateComputePipelines"], 2);
+}
+
+TEST_F(Launch, AGridPastTheBlockLimitsRunsInParts) {
+    spy().edit_properties = [](VkPhysicalDeviceProperties &properties) {
+        properties.limits.maxComputeWorkGroupCount[0] = 4;
+        properties.limits.maxComputeWorkGroupCount[1] = 3;
+        properties.limits.maxComputeWorkGroupCount[2] = 2;
+    };
+    constexpr int size = 9 * 6 * 3 * 16;
+    Ints buffer = counting(size);
+    Call call;
+    call.blocks = {9, 6, 3};
+    ASSERT_EQ(call(buffer, buffer), 0);  // in place, so a block that ran twice would show
+    ASSERT_EQ(call(buffer, buffer), 0);
+    EXPECT_EQ(values(buffer), counting_values(size, 2));
+    EXPECT_EQ(spy().calls["vkCmdDispatch"], 2 * 3 * 2 * 2);
+}
+
+TEST_F(Launch, AnEmptyGridRunsNothing) {
+    Ints buffer = counting(16);
+    for (const auto &blocks : {std::array{0, 1, 1}, {1, -3, 1}, {-1, 1, -1}}) {
+        Call call{1, KernelIndex::Checked};
+        call.blocks = blocks;
+        ASSERT_EQ(call(buffer, buffer), 0);
+        EXPECT_THAT(call.status, ElementsAre(0, 0));
+    }
+    EXPECT_EQ(values(buffer), counting_values(16, 0));
+}
+
+TEST_F(Launch, ALaunchPastALimitIsRefusedAndTheNextOneWorks) {
+    spy().edit_properties = [](VkPhysicalDeviceProperties &properties) {
+        properties.limits.maxComputeWorkGroupSize[0] = 100;
+        properties.limits.maxComputeWorkGroupInvocations = 50;
+        properties.limits.maxComputeSharedMemorySize = 1000;
+        properties.limits.maxStorageBufferRange = 4096;
+        properties.limits.maxPerStageDescriptorStorageBuffers = 3;
+    };
+    const auto expect_refusal = [](Call call, int size, const char *value, const char *limit) {
+        Ints buffer = counting(size);
+        EXPECT_EQ(call(buffer, buffer), halide_error_code_device_run_failed);
+        EXPECT_THAT(take_errors(), AllOf(HasSubstr(value), HasSubstr(limit)));
+    };
+    constexpr KernelIndex add = KernelIndex::Add;
+    expect_refusal({1, add, 0, 101}, 8, "kernel add: it needs 101 threads a block in x",
+                   "is 100 (maxComputeWorkGroupSize)");
+    expect_refusal({1, add, 0, 51}, 8, "kernel add: it needs 51 threads",
+                   "is 50 (maxComputeWorkGroupInvocations)");
+    expect_refusal({1, add, 0, 16, 1001}, 8, "kernel add: it needs 1001 bytes of shared memory",
+                   "is 1000 (maxComputeSharedMemorySize)");
+    expect_refusal({}, 1025, "kernel add: buffer input: it needs 4112 bytes",
+                   "is 4096 (maxStorageBufferRange)");
+    expect_refusal({1, KernelIndex::Checked}, 8, "kernel checked: it needs 4 storage buffers",
+                   "is 3 (maxPerStageDescriptorStorageBuffers)");
+    EXPECT_EQ(spy().calls["vkCmdDispatch"], 0);
+
+    // A crop within the range limit is fine, however large its parent is.
+    Ints whole = counting(5000);
+    ASSERT_EQ(whole.copy_to_device(device), 0);
+    Ints crop = whole.cropped(0, 3072, 1024);
+    ASSERT_EQ((Call{1, add, 0, 50, 1000}(crop, crop)), 0);
+    EXPECT_EQ(values(crop), counting_values(1024, 3073));
+}
+
+TEST_F(Launch, WhatTheDeviceLacksIsNamed) {
+    spy().edit_features = [](VkPhysicalDeviceFeatures &features) {
+        features.shaderInt64 = VK_FALSE;
+        features.shaderFloat64 = VK_FALSE;
+    };
+    spy().edit_properties = [](VkPhysicalDeviceProperties &properties) {
+        properties.apiVersion = VK_API_VERSION_1_1;
+    };
+    Ints buffer = counting(8);
+    Table table;
+    Call call;
+    call.table = &table;
+    table.add_variant().features = table::Int64 | table::Float64;
+    EXPECT_NE(call(buffer, buffer), 0);
+    EXPECT_THAT(take_errors(),
+                HasSubstr("lacks: shaderInt64 (target flag vk_int64), shaderFloat64"));
+    table.add_variant().features = 1U << 31;
+    EXPECT_NE(call(buffer, buffer), 0);
+    EXPECT_THAT(take_errors(), HasSubstr("feature that this runtime does not know"));
+    table.add_variant().features = 0;
+    table.add_spirv_version() = 0x10600;
+    EXPECT_NE(call(buffer, buffer), 0);
+    EXPECT_THAT(take_errors(), AllOf(HasSubstr("needs Vulkan 1.3"), HasSubstr("Remove vk_v13")));
+    ASSERT_EQ(Call{}(buffer, buffer), 0);
+    EXPECT_EQ(values(buffer), counting_values(8, 1));
+}
+
+TEST_F(Launch, ABadTableIsRefused) {
+    const auto refusal = [](void (*damage)(Table &)) {
+        Table table;
+        damage(table);
+        Call call;
+        call.table = &table;
+        Ints buffer = counting(8);
+        EXPECT_EQ(call(buffer, buffer), halide_error_code_device_run_failed);
+        return take_errors();
+    };
+    EXPECT_THAT(refusal([](Table &t) { t.header().version = 99; }),
+                HasSubstr("format version 99, but this runtime reads version 1"));
+    EXPECT_THAT(refusal([](Table &t) { t.header().magic = 0; }), HasSubstr("other than a kernel"));
+    EXPECT_THAT(refusal([](Table &t) { t.header().kernels.count = 0; }),
+                HasSubstr("kernel 0 of a table of 0"));
+    EXPECT_THAT(refusal([](Table &t) { t.header().size -= 4; }), HasSubstr("bad kernels"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_kernel().word_count = 4; }), HasSubstr("word counts"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_kernel().variants.count = 0; }),
+                HasSubstr("bad variants"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_variant().spirv.count = ~0U; }), HasSubstr("SPIR-V"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_variant().shared_bytes_word = 13; }),
+                HasSubstr("bad shared sizes"));
+}
+
+TEST_F(Launch, PipelinesAreCachedBySpecialization) {
+    Ints buffer = counting(40);
+    for (int i = 0; i < 9; i++) {
+        ASSERT_EQ((Call{1, KernelIndex::Add, 0, 5 + i % 3}(buffer, buffer)), 0);
+    }
+    EXPECT_EQ(spy().calls["vkCreateComputePipelines"], 3);
+    EXPECT_EQ(values(buffer), counting_values(40, 9));
+}
+
+TEST_F(Launch, TheLeastRecentlyUsedPipelinesGoOnceTheyHaveRun) {
+    const runtime::Device gpu(runtime::Settings{});
+    runtime::Queue queue(gpu);
+    runtime::PipelineCache cache(gpu, queue, 2);
+    const Table table;
+    const runtime::TableReader reader(table.data());
+    const table::Kernel &kernel = reader[reader.header().kernels][0];
+    const auto use = [&](uint32_t threads) {
+        const std::vector<uint32_t> words(kernel.word_count, threads);
+        runtime::Pipeline &pipeline =
+            cache.find(reader, kernel, reader[kernel.variants][0], words.data());
+        const runtime::Batch &batch =
+            queue.begin_command(runtime::Queue::Stage::Compute, nullptr, 0);
+        vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
+        pipeline.last_use = queue.last_recorded();
+        queue.end_command(1);
+    };
+    for (const uint32_t threads : {1, 2, 1, 3, 1, 4, 1}) {
+        use(threads);
+    }
+    queue.wait(queue.last_recorded());
+    EXPECT_EQ(spy().calls["vkCreateComputePipelines"], 4);
+    EXPECT_EQ(spy().calls["vkDestroyPipeline"], 2);
+}
+
+TEST_F(Launch, EachCallHasAStatusAndSpilledWordsOfItsOwn) {
+    std::vector<std::thread> threads;
+    threads.reserve(8);
+    for (int thread = 0; thread < 8; thread++) {
+        threads.emplace_back([thread] {
+            for (int i = 0; i < 20; i++) {
+                const bool fails = (i + thread) % 2 == 0;
+                const int32_t bad = -1 - 100 * thread - i;
+                Ints input = counting(50, thread);
+                input(17) = fails ? bad : input(17);
+                Ints checked(50);
+                Call call{0, KernelIndex::Checked, i};
+                ASSERT_EQ(call(input, checked), 0);
+                EXPECT_THAT(call.status, ElementsAre(fails ? 1 : 0, fails ? bad : 0));
+                Ints output(50);
+                ASSERT_EQ(chain(checked, output, 1 + thread), 0);
+                EXPECT_EQ(values(output)[49], 49 + thread + i + 1 + thread);
+            }
+        });
+    }
+    for (std::thread &thread : threads) {
+        thread.join();
+    }
+}
+
+TEST_F(Launch, AThreadThatWaitsDoesNotHoldOthersUp) {
+    Ints first = counting(8);
+    Ints second = counting(8);
+    ASSERT_EQ(second.copy_to_device(device), 0);
+    std::atomic<bool> interrupted{false};
+    spy().fault = [&](const std::string &call) {
+        // Were the lock held here, this would never return.
+        if (call == "vkWaitForFences" && !interrupted.exchange(true)) {
+            std::thread([&] { EXPECT_EQ(Call{5}(second, second), 0); }).join();
+        }
+        return VK_SUCCESS;
+    };
+    ASSERT_EQ((Call{1, KernelIndex::Checked}(first, first)), 0);
+    EXPECT_TRUE(interrupted);
+    EXPECT_EQ(values(first), counting_values(8, 1));
+    EXPECT_EQ(values(second), counting_values(8, 5));
+}
+
+TEST_F(Launch, TheProfileHasALineForEachKernel) {
+    set("LANEWISE_PROFILE", "1");
+    testing::internal::CaptureStderr();
+    Ints input = counting(4096);
+    Ints output(4096);
+    EXPECT_EQ(chain(input, output, 20), 0);
+    EXPECT_EQ((Call{1, KernelIndex::Checked}(output, output)), 0);
+    const std::string profile = testing::internal::GetCapturedStderr();
+    EXPECT_THAT(profile, testing::MatchesRegex("(lanewise: +[0-9]+\\.[0-9]{4} ms  add\n){20}"
+                                               "lanewise: +[0-9]+\\.[0-9]{4} ms  checked\n"));
+    EXPECT_THAT(profile, testing::ContainsRegex("[1-9]"));
+    EXPECT_EQ(values(output), counting_values(4096, 21));
+}
+
+}  // namespace
+}  // namespace lanewise::test

@@ -1,0 +1,274 @@
+#include "spy.h"
+
+#include <lanewise/runtime.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+namespace lanewise::test {
+namespace {
+
+struct Memory {
+    uint64_t size = 0;
+    uint8_t *mapped = nullptr;
+    std::vector<uint8_t> host_copy;
+};
+
+Spy state;
+std::mutex mutex;
+std::string errors;
+std::map<VkDeviceMemory, Memory> memories;
+VkDebugUtilsMessengerEXT messenger;
+PFN_vkGetInstanceProcAddr loader;
+
+/// Wraps the function whose pointer volk keeps in `*Slot`.
+template <auto *Slot, typename Function = std::remove_pointer_t<decltype(Slot)>>
+struct Hook;
+
+template <auto *Slot, typename Result, typename... Arguments>
+struct Hook<Slot, Result (*)(Arguments...)> {
+    static inline std::string name;
+    static inline Result (*real)(Arguments...);
+    static inline Result (*replacement)(Arguments...);
+
+    static Result call(Arguments... arguments) {
+        {
+            const std::lock_guard<std::mutex> lock(mutex);
+            state.calls[name]++;
+        }
+        if constexpr (std::is_same_v<Result, VkResult>) {
+            if (const VkResult result = state.fault ? state.fault(name) : VK_SUCCESS) {
+                return result;
+            }
+        }
+        return (replacement != nullptr ? replacement : real)(arguments...);
+    }
+};
+
+#define REAL(function) Hook<&function>::real
+
+VkBool32 on_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
+                    const VkDebugUtilsMessengerCallbackDataEXT *data, void *) {
+    ADD_FAILURE() << data->pMessage;
+    return VK_FALSE;
+}
+
+VkResult create_instance(const VkInstanceCreateInfo *wanted, const VkAllocationCallbacks *,
+                         VkInstance *instance) {
+    const char *layer = "VK_LAYER_KHRONOS_validation";
+    const char *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+    VkInstanceCreateInfo info = *wanted;
+    info.enabledLayerCount = state.validate ? 1 : 0;
+    info.ppEnabledLayerNames = &layer;
+    info.enabledExtensionCount = 1;
+    info.ppEnabledExtensionNames = &extension;
+    if (const VkResult result = REAL(vkCreateInstance)(&info, nullptr, instance)) {
+        return result;
+    }
+    state.instances++;
+    auto listener = runtime::tagged<VkDebugUtilsMessengerCreateInfoEXT>(
+        VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT);
+    listener.messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+                               VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT;
+    listener.messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
+                           VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT;
+    listener.pfnUserCallback = on_message;
+    return reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(loader(
+        *instance, "vkCreateDebugUtilsMessengerEXT"))(*instance, &listener, nullptr, &messenger);
+}
+
+void destroy_instance(VkInstance instance, const VkAllocationCallbacks *) {
+    vkDestroyDebugUtilsMessengerEXT(instance, messenger, nullptr);
+    REAL(vkDestroyInstance)(instance, nullptr);
+    state.instances--;
+}
+
+VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                       const VkAllocationCallbacks *, VkDevice *device) {
+    const auto *features = static_cast<const VkPhysicalDeviceFeatures2 *>(info->pNext);
+    state.robust_access = features->features.robustBufferAccess == VK_TRUE;
+    return REAL(vkCreateDevice)(physical, info, nullptr, device);
+}
+
+void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties) {
+    REAL(vkGetPhysicalDeviceProperties)(device, properties);
+    if (state.edit_properties) {
+        state.edit_properties(*properties);
+    }
+}
+
+void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *features) {
+    REAL(vkGetPhysicalDeviceFeatures2)(device, features);
+    if (state.edit_features) {
+        state.edit_features(features->features);
+    }
+}
+
+void get_memory_properties(VkPhysicalDevice device, VkPhysicalDeviceMemoryProperties *properties) {
+    REAL(vkGetPhysicalDeviceMemoryProperties)(device, properties);
+    for (uint32_t i = 0; state.incoherent_memory && i < properties->memoryTypeCount; i++) {
+        properties->memoryTypes[i].propertyFlags &= ~VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    }
+}
+
+VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo *info,
+                         const VkAllocationCallbacks *, VkDeviceMemory *memory) {
+    const VkResult result = REAL(vkAllocateMemory)(device, info, nullptr, memory);
+    if (result == VK_SUCCESS) {
+        memories[*memory].size = info->allocationSize;
+        state.allocated_bytes += info->allocationSize;
+    }
+    return result;
+}
+
+void free_memory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallbacks *) {
+    state.allocated_bytes -= memories.at(memory).size;
+    memories.erase(memory);
+    REAL(vkFreeMemory)(device, memory, nullptr);
+}
+
+VkResult map_memory(VkDevice device, VkDeviceMemory handle, VkDeviceSize offset, VkDeviceSize size,
+                    VkMemoryMapFlags flags, void **mapped) {
+    const VkResult result = REAL(vkMapMemory)(device, handle, offset, size, flags, mapped);
+    if (result == VK_SUCCESS && state.incoherent_memory) {
+        Memory &memory = memories.at(handle);
+        memory.mapped = static_cast<uint8_t *>(*mapped);
+        memory.host_copy.assign(memory.size, 0xcd);
+        *mapped = memory.host_copy.data();
+    }
+    return result;
+}
+
+VkResult flush_memory(VkDevice device, uint32_t count, const VkMappedMemoryRange *range) {
+    Memory &memory = memories.at(range->memory);
+    std::memcpy(memory.mapped + range->offset, &memory.host_copy[range->offset], range->size);
+    return REAL(vkFlushMappedMemoryRanges)(device, count, range);
+}
+
+VkResult invalidate_memory(VkDevice device, uint32_t count, const VkMappedMemoryRange *range) {
+    Memory &memory = memories.at(range->memory);
+    std::memcpy(&memory.host_copy[range->offset], memory.mapped + range->offset, range->size);
+    return REAL(vkInvalidateMappedMemoryRanges)(device, count, range);
+}
+
+PFN_vkVoidFunction get_device_function(VkDevice device, const char *name);
+
+template <auto *Slot>
+PFN_vkVoidFunction install(const char *name, PFN_vkVoidFunction real,
+                           std::remove_pointer_t<decltype(Slot)> replacement) {
+    Hook<Slot>::name = name;
+    Hook<Slot>::real = reinterpret_cast<decltype(replacement)>(real);
+    Hook<Slot>::replacement = replacement;
+    return reinterpret_cast<PFN_vkVoidFunction>(Hook<Slot>::call);
+}
+
+#define HOOK(function, replacement)                                                                \
+    {                                                                                              \
+#function, [](PFN_vkVoidFunction                                                           \
+                          real) { return install<&function>(#function, real, replacement); }       \
+    }
+
+PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
+    static const std::map<std::string_view, PFN_vkVoidFunction (*)(PFN_vkVoidFunction)> hooks{
+        HOOK(vkAllocateCommandBuffers, nullptr),
+        HOOK(vkAllocateDescriptorSets, nullptr),
+        HOOK(vkAllocateMemory, allocate_memory),
+        HOOK(vkBeginCommandBuffer, nullptr),
+        HOOK(vkBindBufferMemory, nullptr),
+        HOOK(vkCmdCopyBuffer, nullptr),
+        HOOK(vkCmdDispatch, nullptr),
+        HOOK(vkCmdPipelineBarrier, nullptr),
+        HOOK(vkCreateBuffer, nullptr),
+        HOOK(vkCreateCommandPool, nullptr),
+        HOOK(vkCreateComputePipelines, nullptr),
+        HOOK(vkCreateDescriptorPool, nullptr),
+        HOOK(vkCreateDescriptorSetLayout, nullptr),
+        HOOK(vkCreateDevice, create_device),
+        HOOK(vkCreateFence, nullptr),
+        HOOK(vkCreateInstance, create_instance),
+        HOOK(vkCreatePipelineLayout, nullptr),
+        HOOK(vkCreateQueryPool, nullptr),
+        HOOK(vkCreateShaderModule, nullptr),
+        HOOK(vkDestroyInstance, destroy_instance),
+        HOOK(vkDestroyPipeline, nullptr),
+        HOOK(vkEndCommandBuffer, nullptr),
+        HOOK(vkEnumerateDeviceExtensionProperties, nullptr),
+        HOOK(vkEnumeratePhysicalDevices, nullptr),
+        HOOK(vkFlushMappedMemoryRanges, flush_memory),
+        HOOK(vkFreeMemory, free_memory),
+        HOOK(vkGetDeviceProcAddr, get_device_function),
+        HOOK(vkGetFenceStatus, nullptr),
+        HOOK(vkGetPhysicalDeviceFeatures2, get_features),
+        HOOK(vkGetPhysicalDeviceMemoryProperties, get_memory_properties),
+        HOOK(vkGetPhysicalDeviceProperties, get_properties),
+        HOOK(vkGetQueryPoolResults, nullptr),
+        HOOK(vkInvalidateMappedMemoryRanges, invalidate_memory),
+        HOOK(vkMapMemory, map_memory),
+        HOOK(vkQueueSubmit, nullptr),
+        HOOK(vkResetCommandPool, nullptr),
+        HOOK(vkResetDescriptorPool, nullptr),
+        HOOK(vkResetFences, nullptr),
+        HOOK(vkWaitForFences, nullptr),
+    };
+    const auto hook = hooks.find(name);
+    return real != nullptr && hook != hooks.end() ? hook->second(real) : real;
+}
+
+PFN_vkVoidFunction get_device_function(VkDevice device, const char *name) {
+    return wrap(name, REAL(vkGetDeviceProcAddr)(device, name));
+}
+
+PFN_vkVoidFunction get_instance_function(VkInstance instance, const char *name) {
+    return wrap(name, loader(instance, name));
+}
+
+}  // namespace
+
+void RuntimeTest::SetUp() {
+    if (loader == nullptr) {
+        ASSERT_EQ(volkInitialize(), VK_SUCCESS);
+        loader = vkGetInstanceProcAddr;
+        volkInitializeCustom(get_instance_function);
+    }
+    setenv("VK_LAYER_ENABLES",
+           "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
+           "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",
+           1);
+    halide_set_error_handler([](void *, const char *message) {
+        const std::lock_guard<std::mutex> lock(mutex);
+        errors += message;
+    });
+}
+
+void RuntimeTest::TearDown() {
+    state.fault = nullptr;
+    release_device();
+    EXPECT_EQ(take_errors(), "");
+    EXPECT_EQ(state.instances, 0);
+    EXPECT_EQ(state.allocated_bytes, 0U);
+    state = {};
+    for (const std::string &name : variables_) {
+        unsetenv(name.c_str());
+    }
+}
+
+Spy &RuntimeTest::spy() {
+    return state;
+}
+
+void RuntimeTest::set(const char *name, const char *value) {
+    setenv(name, value, 1);
+    variables_.emplace_back(name);
+}
+
+std::string RuntimeTest::take_errors() {
+    const std::lock_guard<std::mutex> lock(mutex);
+    return std::exchange(errors, "");
+}
+
+void RuntimeTest::release_device() {
+    halide_device_release(nullptr, lanewise_device_interface());
+}
+
+}  // namespace lanewise::test
