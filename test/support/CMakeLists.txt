@@ -25,3 +25,9 @@ add_test(NAME passes COMMAND lanewise_tests --gtest_filter=-*Vulkan*.*)
 lanewise_add_driver_test(pipelines lavapipe lanewise_tests --gtest_filter=*Vulkan*.*)
 lanewise_add_driver_test(pipelines swiftshader lanewise_tests
                          --gtest_filter=*Vulkan*.*-*WideTypes*.*)
+
+find_package(Vulkan REQUIRED)
+add_executable(lanewise_validation_test validation_test.cpp)
+target_link_libraries(lanewise_validation_test PRIVATE lanewise_test_validation Vulkan::Vulkan
+                                                       GTest::gmock GTest::gtest_main)
+lanewise_add_driver_test(validation lavapipe lanewise_validation_test)

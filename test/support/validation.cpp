@@ -39,12 +39,7 @@ class ValidationListener : public testing::EmptyTestEventListener {
     }
 
     void OnTestEnd(const testing::TestInfo & /*test*/) override {
-        std::ostringstream text;
-        text << std::ifstream(log_file()).rdbuf();
-        const std::string log = text.str();
-        // Each new instance starts the log again.
-        const std::string news = log.substr(log.rfind(seen_, 0) == 0 ? seen_.size() : 0);
-        seen_ = log;
+        const std::string news = take_validation_messages();
         if (!news.empty()) {
             ADD_FAILURE() << "The validation layer reported:\n" << news;
         }
@@ -53,8 +48,6 @@ class ValidationListener : public testing::EmptyTestEventListener {
     void OnTestProgramEnd(const testing::UnitTest & /*program*/) override {
         fs::remove_all(folder());
     }
-
-    std::string seen_;
 };
 
 [[maybe_unused]] const bool registered = [] {
@@ -63,6 +56,17 @@ class ValidationListener : public testing::EmptyTestEventListener {
 }();
 
 }  // namespace
+
+std::string take_validation_messages() {
+    static std::string seen;
+    std::ostringstream text;
+    text << std::ifstream(log_file()).rdbuf();
+    const std::string log = text.str();
+    // Each new instance starts the log again.
+    std::string news = log.substr(log.rfind(seen, 0) == 0 ? seen.size() : 0);
+    seen = log;
+    return news;
+}
 
 bool validation_layer_ran() {
     return fs::exists(log_file());
