@@ -21,7 +21,7 @@ class RampExpander : public IRMutator {
             Mul::make(concat(steps), Broadcast::make(mutate(op->stride), op->lanes));
 
         const ConstantScope no_lets;
-        const Expr sum = Add::make(base, offsets);
+        Expr sum = Add::make(base, offsets);
         if (const std::optional<ConstantLanes> lanes = constant_lanes(sum, no_lets)) {
             return make_constant(type, *lanes);
         }

@@ -1,6 +1,6 @@
 #include "offload/host_facts.h"
+#include "offload/offloader.h"
 #include "support/pipelines.h"
-#include "support/spirv_text.h"
 
 #include <gmock/gmock.h>
 
@@ -113,6 +113,21 @@ TEST(VulkanLaunch, HeapAllocationsInsideAKernel) {
     EXPECT_TRUE(same_as_cpu(build, {20, 6}));
 }
 
+TEST(VulkanLaunch, SharedMemoryIsReusedAcrossALoop) {
+    const auto build = [](bool on_gpu) {
+        Func g, f;
+        g(x, y) = noise(Int(32), {64, 12})(x, y) >> 4;
+        f(x, y) = g(x, y) - g(63 - x, y);
+        f.bound(x, 0, 64);
+        if (on_gpu) {
+            f.split(y, y, yi, 6).gpu_blocks(y).gpu_threads(x);
+            g.compute_at(f, yi).gpu_threads(x);
+        }
+        return f;
+    };
+    EXPECT_TRUE(same_as_cpu(build, {64, 12}));
+}
+
 TEST(VulkanLaunch, SeveralKernelsInsideAParallelHostLoop) {
     const auto build = [](bool on_gpu) {
         Func g, f;
@@ -201,6 +216,22 @@ TEST(Offload, RefusesAPointerInAKernel) {
     f.gpu_tile(x, xi, 8);
     EXPECT_THAT(error_of([&] { compile_kernels(f); }),
                 AllOf(HasSubstr("\"addresses"), HasSubstr("pointer")));
+}
+
+TEST(Offload, AVariantThatGainsNothingIsDropped) {
+    const auto variant = [](const Assumptions &assumptions, uint32_t code) {
+        ShaderVariant result;
+        result.assumptions = assumptions;
+        result.shader.spirv = {code};
+        return result;
+    };
+    DeviceKernel kernel;
+    kernel.add_variant(variant({{3, 4, 0}, {4, 4, 0}}, 1));
+    kernel.add_variant(variant({{4, 4, 0}}, 2));
+    kernel.add_variant(variant({}, 2));
+    ASSERT_EQ(kernel.variants.size(), 2);
+    EXPECT_EQ(kernel.variants[0].assumptions.size(), 2);
+    EXPECT_TRUE(kernel.variants[1].assumptions.empty());
 }
 
 TEST(HostFacts, SeparatesWhatIsProvenFromWhatIsLikely) {
