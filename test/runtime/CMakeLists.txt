@@ -25,6 +25,19 @@ add_test_shader(add -DBONUS=0)
 add_test_shader(bonus -DBONUS=1000)
 add_test_shader(checked -DBONUS=0 -DCHECKED)
 
+add_executable(lanewise_aot_pipelines aot_pipelines.cpp)
+target_link_libraries(lanewise_aot_pipelines PRIVATE Lanewise::Lanewise)
+target_compile_options(lanewise_aot_pipelines PRIVATE -O0)
+add_custom_command(OUTPUT times_two.o times_three.o COMMAND lanewise_aot_pipelines
+                   DEPENDS lanewise_aot_pipelines)
+
+add_executable(lanewise_mixed_tests mixed_test.cpp times_two.o times_three.o)
+target_include_directories(lanewise_mixed_tests SYSTEM PRIVATE ${VOLK_INCLUDE_DIR})
+target_link_libraries(lanewise_mixed_tests PRIVATE Lanewise::Lanewise Lanewise::Runtime
+    lanewise_test_halide_runtime lanewise_test_validation GTest::gtest_main)
+target_compile_options(lanewise_mixed_tests PRIVATE -O0)
+
 foreach(driver IN ITEMS lavapipe swiftshader)
     lanewise_add_driver_test(runtime ${driver} lanewise_runtime_tests)
+    lanewise_add_driver_test(mixed_program ${driver} lanewise_mixed_tests)
 endforeach()

@@ -246,6 +246,8 @@ Ints destroyed_after_the_driver;
 TEST_F(Process, ExitIsCleanWithLiveBuffersAndWorkInFlight) {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     const auto leave_in_a_hurry = [] {
+        // The layer forgets its handles at exit, which LeakSanitizer would report as leaks.
+        spy().validate = false;
         static Ints local_static = counting(1 << 20);
         destroyed_after_the_driver = counting(1 << 20);
         Ints never_destroyed(1 << 20);

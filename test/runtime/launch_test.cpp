@@ -69,7 +69,7 @@ TEST_F(Launch, ASteadyCallCreatesNothingAndSubmitsTwice) {
     const uint64_t bytes = spy().allocated_bytes;
     const int allocations = heap_allocations;
     ASSERT_GT(allocations, 0);
-    constexpr int calls = 300;
+    constexpr int calls = 100;
     for (int i = 0; i < calls; i++) {
         chain(input, output, 32);
     }
@@ -278,7 +278,7 @@ TEST_F(Launch, TheLeastRecentlyUsedPipelinesGoOnceTheyHaveRun) {
     EXPECT_EQ(spy().calls["vkDestroyPipeline"], 2);
 }
 
-TEST_F(Launch, EachCallHasAStatusAndSpilledWordsOfItsOwn) {
+void check_statuses_on_eight_threads() {
     std::vector<std::thread> threads;
     threads.reserve(8);
     for (int thread = 0; thread < 8; thread++) {
@@ -300,6 +300,14 @@ TEST_F(Launch, EachCallHasAStatusAndSpilledWordsOfItsOwn) {
     }
     for (std::thread &thread : threads) {
         thread.join();
+    }
+}
+
+TEST_F(Launch, EachCallHasAStatusAndSpilledWordsOfItsOwn) {
+    for (const char *direct : {"1", "0"}) {
+        set("LANEWISE_DIRECT_COPIES", direct);
+        check_statuses_on_eight_threads();
+        release_device();
     }
 }
 

@@ -46,7 +46,7 @@ struct Hook<Slot, Result (*)(Arguments...)> {
     }
 };
 
-#define REAL(function) Hook<&function>::real
+#define REAL(function) Hook<&(function)>::real
 
 VkBool32 on_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
                     const VkDebugUtilsMessengerCallbackDataEXT *data, void *) {
@@ -164,10 +164,10 @@ PFN_vkVoidFunction install(const char *name, PFN_vkVoidFunction real,
 }
 
 #define HOOK(function, replacement)                                                                \
-    {                                                                                              \
-#function, [](PFN_vkVoidFunction                                                           \
-                          real) { return install<&function>(#function, real, replacement); }       \
-    }
+    std::pair(                                                                                     \
+        #function, +[](PFN_vkVoidFunction real) {                                                  \
+            return install<&(function)>(#function, real, replacement);                             \
+        })
 
 PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
     static const std::map<std::string_view, PFN_vkVoidFunction (*)(PFN_vkVoidFunction)> hooks{

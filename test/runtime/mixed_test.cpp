@@ -1,0 +1,57 @@
+// One program with two AOT pipelines, a JIT pipeline and a copy of volk of its own. Halide's
+// runtime is linked without its Vulkan module.
+#define VOLK_IMPLEMENTATION
+#include <volk.h>
+
+#include <gtest/gtest.h>
+#include <lanewise/lanewise.h>
+#include <lanewise/runtime.h>
+
+#include "support/validation.h"
+
+extern "C" int times_two(halide_buffer_t *input, halide_buffer_t *output);
+extern "C" int times_three(halide_buffer_t *input, halide_buffer_t *output);
+
+namespace lanewise::test {
+namespace {
+
+using namespace Halide;
+
+TEST(MixedProgram, PipelinesOfBothKindsLeaveEachOtherAndTheApplicationAlone) {
+    Buffer<int32_t> input(16), doubled(16), sixfold(16), moved(16), result(16);
+    input.fill([](int x) { return x; });
+    ASSERT_EQ(times_two(input.raw_buffer(), doubled.raw_buffer()), 0);
+    ASSERT_EQ(times_three(doubled.raw_buffer(), sixfold.raw_buffer()), 0);
+    EXPECT_EQ(sixfold.raw_buffer()->device_interface, lanewise_device_interface());
+    ASSERT_EQ(sixfold.copy_to_host(), 0);
+    ASSERT_EQ(sixfold.device_free(), 0);
+    sixfold.set_host_dirty();
+
+    const Target target = get_host_target().with_feature(Target::Vulkan);
+    ImageParam image(Int(32), 1);
+    Var x, thread;
+    Func plus_one;
+    plus_one(x) = image(x) + 1;
+    plus_one.gpu_tile(x, thread, 8);
+    enable(plus_one, target);
+    Buffer<int32_t> incremented(16);
+    ASSERT_EQ(plus_one.compile_to_callable({image}, target)(sixfold, incremented), 0);
+    ASSERT_TRUE(incremented.device_dirty());
+    EXPECT_NE(incremented.raw_buffer()->device_interface, lanewise_device_interface());
+
+    // From one runtime's device to the other's.
+    ASSERT_EQ(halide_buffer_copy(nullptr, incremented.raw_buffer(), lanewise_device_interface(),
+                                 moved.raw_buffer()),
+              0);
+    ASSERT_EQ(times_two(moved.raw_buffer(), result.raw_buffer()), 0);
+    ASSERT_EQ(result.copy_to_host(), 0);
+    for (int i = 0; i < 16; i++) {
+        EXPECT_EQ(result(i), 12 * i + 2);
+    }
+    EXPECT_TRUE(validation_layer_ran());
+    EXPECT_EQ(vkGetInstanceProcAddr, nullptr);
+    EXPECT_EQ(volkGetLoadedDevice(), nullptr);
+}
+
+}  // namespace
+}  // namespace lanewise::test
