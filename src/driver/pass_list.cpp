@@ -2,6 +2,7 @@
 
 #include "driver/pass_runner.h"
 #include "fixup/check_printable.h"
+#include "fixup/compare_int64_unsigned.h"
 #include "fixup/expand_ramps.h"
 #include "fixup/strengthen_barriers.h"
 #include "fixup/subtract_negative_multiples.h"
@@ -52,6 +53,7 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
         variant.run("remove_dead_lets", remove_dead_lets);
         variant.run("expand_ramps", expand_ramps);
         variant.run("subtract_negative_multiples", subtract_negative_multiples);
+        variant.run("compare_int64_unsigned", compare_int64_unsigned);
         variant.run("strengthen_barriers", strengthen_barriers, check_printable);
 
         Shader shader =
