@@ -101,11 +101,8 @@ bool is_basic(const Expr &e) {
     case IRNodeType::Cast:
     case IRNodeType::Reinterpret:
         return !type.is_bool() && !operands_of(e)[0].type().is_bool();
-    case IRNodeType::VectorReduce: {
-        const VectorReduce::Operator op = e.as<VectorReduce>()->op;
-        return op != VectorReduce::SaturatingAdd &&
-               type.is_bool() == (op == VectorReduce::And || op == VectorReduce::Or);
-    }
+    case IRNodeType::VectorReduce:
+        return e.as<VectorReduce>()->op != VectorReduce::SaturatingAdd;
     case IRNodeType::Call:
         return is_basic_call(e.as<Call>());
     default:

@@ -61,6 +61,14 @@ Expr convert(Type type, const Expr &value) {
     return cast(to, value);
 }
 
+Expr convert_wrapping(Type type, const Expr &value) {
+    if (!value.type().is_float() || !type.is_uint() || type.bits() < 32) {
+        return convert(type, value);
+    }
+    const Expr size = convert(type, abs(value));
+    return select(value < 0, make_zero(size.type()) - size, size);
+}
+
 Expr reinterpret_as(Type type, const Expr &value) {
     if (type == value.type()) {
         return value;

@@ -9,6 +9,10 @@ namespace lanewise {
 /// Halide's Cast of `value` to the element type of `type`.
 Expr convert(Type type, const Expr &value);
 
+/// As `convert`, but a negative float wraps into an unsigned type. That matters because
+/// Halide's simplifier drops the signed step from cast<uint32_t>(cast<int>(x)).
+Expr convert_wrapping(Type type, const Expr &value);
+
 /// Halide's Reinterpret, which packs bools as single bits.
 Expr reinterpret_as(Type type, const Expr &value);
 

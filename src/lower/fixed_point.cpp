@@ -48,13 +48,13 @@ Expr two_word_shifted_product(const Expr &a, const Expr &b, const Expr &amount, 
     const int bits = type.bits();
     const Expr distance = convert(Int(32), min(amount, 2 * bits + 1));
     const Expr product_high = multiply_high(a, b);
-    const Expr product_low = a * b;
+    const Expr product_low = as_unsigned(a) * as_unsigned(b);
 
     Expr high = shift(product_high, Direction::Right, distance, ranges);
     Expr low = funnel_shift(product_high, product_low, distance, ranges);
     if (rounding == Rounding::Nearest) {
         const Expr half = funnel_shift(product_high, product_low, distance - 1, ranges) & 1;
-        low = low + half;
+        low = convert(type, as_unsigned(low) + as_unsigned(half));
         high = high + select(low == 0, half, make_zero(type));
     }
 
@@ -97,6 +97,14 @@ Expr saturating_difference(const Expr &a, const Expr &b, const Ranges &ranges) {
         return max(a, b) - b;
     }
     return a - max(min(b, min(a, -1) - type.min()), max(a, -1) - type.max());
+}
+
+Expr absolute_difference(const Expr &a, const Expr &b) {
+    const Expr larger = max(promote(a), promote(b));
+    const Expr smaller = min(promote(a), promote(b));
+    return convert(UInt(a.type().bits()), a.type().bits() < 32
+                                              ? larger - smaller
+                                              : as_unsigned(larger) - as_unsigned(smaller));
 }
 
 Expr halved_sum(const Expr &a, const Expr &b, Rounding rounding, const Ranges &ranges) {

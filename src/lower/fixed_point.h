@@ -14,6 +14,9 @@ Expr saturate(Type type, const Expr &a, const Ranges &ranges);
 Expr saturating_sum(const Expr &a, const Expr &b, const Ranges &ranges);
 Expr saturating_difference(const Expr &a, const Expr &b, const Ranges &ranges);
 
+/// |a - b|, as an unsigned integer of the same size.
+Expr absolute_difference(const Expr &a, const Expr &b);
+
 Expr halved_sum(const Expr &a, const Expr &b, Rounding rounding, const Ranges &ranges);
 Expr halved_difference(const Expr &a, const Expr &b, const Ranges &ranges);
 

@@ -113,7 +113,7 @@ Expr lower_for_integers(Call::IntrinsicOp op, Type type, const std::vector<Expr>
     case Call::abs:
         return magnitude(a, ranges);
     case Call::absd:
-        return convert(type, max(promote(a), promote(b)) - min(promote(a), promote(b)));
+        return absolute_difference(a, b);
     case Call::div_round_to_zero:
         return truncated_quotient(a, b, ranges);
     case Call::mod_round_to_zero:

@@ -55,12 +55,17 @@ Expr unsigned_remainder(const Expr &a, const Expr &divisor, const ConstantInterv
                : Call::make(a.type(), Call::mod_round_to_zero, {a, divisor}, Call::PureIntrinsic);
 }
 
+Expr wrapping_negation(const Expr &a) {
+    const Expr bits = as_unsigned(a);
+    return convert(a.type(), make_zero(bits.type()) - bits);
+}
+
 Expr negate_if_negative(const Expr &value, const Expr &sign, const Ranges &ranges) {
     const ConstantInterval range = ranges.of(sign);
     if (range >= 0) {
         return value;
     }
-    const Expr negated = make_zero(value.type()) - value;
+    const Expr negated = wrapping_negation(value);
     return range < 0 ? negated : select(sign < 0, negated, value);
 }
 
@@ -92,7 +97,7 @@ Expr magnitude(const Expr &a, const Ranges &ranges) {
         return make_const(type, uint64_t{0} - static_cast<uint64_t>(range.min));
     }
     const Expr wide = promote(a);
-    return convert(type, max(wide, make_zero(wide.type()) - wide));
+    return convert(type, max(wide, wide.type() == a.type() ? wrapping_negation(a) : -wide));
 }
 
 Expr euclidean_quotient(const Expr &a, const Expr &b, const Ranges &ranges) {

@@ -23,13 +23,13 @@ namespace {
 bool needs_no_rule(const Expr &e) {
     if (const auto *call = e.as<Call>()) {
         if (call->is_intrinsic({Call::shift_left, Call::shift_right, Call::div_round_to_zero,
-                                Call::mod_round_to_zero, Call::strict_div}) ||
+                                Call::mod_round_to_zero, Call::strict_div, Call::strict_le}) ||
             starts_with(call->name, "sqrt_")) {
             return false;
         }
     }
     if (const auto *cast = e.as<Cast>()) {
-        if (cast->value.type().is_float() && cast->type.bits() < 32) {
+        if (cast->value.type().is_float() && (cast->type.bits() < 32 || cast->type.is_uint())) {
             return false;
         }
     }
@@ -64,8 +64,7 @@ Expr lower_bool_arithmetic(const Expr &e, const Expr &a, const Expr &b) {
 
 class LowerArithmetic : public DeviceFuncMutator {
 public:
-    explicit LowerArithmetic(const Target &target)
-        : strict_(target.has_feature(Target::StrictFloat)) {}
+    explicit LowerArithmetic(const Target &target) : target_(target) {}
 
     using DeviceFuncMutator::mutate;
     Expr mutate(const Expr &e) override {
@@ -101,27 +100,37 @@ private:
     using DeviceFuncMutator::visit;
 
     Expr apply_rule(const Expr &e, const std::vector<Expr> &operands) const {
+        if (Call::as_intrinsic(e, {Call::strict_le})) {
+            // Halide's x86 code has this as "not greater", which holds for a NaN.
+            return target_.arch == Target::X86 ? !(Real(operands[0]) > Real(operands[1]))
+                                               : with_operands(e, operands, e.type().lanes());
+        }
         if (const auto *call = e.as<Call>()) {
             Expr result = call->is_intrinsic() ? lower_halide_intrinsic(call, operands, ranges_)
                                                : math_function(call->name, call->type, operands);
             if (!result.defined()) {
                 refuse(call);
             }
-            return result;
+            // Halide's own pass for this flag ran before there was arithmetic to find in a lerp.
+            const bool is_strict_lerp = call->is_intrinsic(Call::lerp) && call->type.is_float() &&
+                                        target_.has_feature(Target::StrictFloat);
+            return is_strict_lerp ? strictify_float(result) : result;
         }
         const Expr &a = operands.front();
         const Expr &b = operands.back();
         switch (e.node_type()) {
         case IRNodeType::Cast:
-            return convert(e.type(), a);
+            return convert_wrapping(e.type(), a);
         case IRNodeType::Reinterpret:
             return reinterpret_as(e.type(), a);
         case IRNodeType::Div:
             return e.type().is_float() ? quotient(Real(a), Real(b)).expr()
                                        : euclidean_quotient(a, b, ranges_);
         case IRNodeType::Mod:
-            return e.type().is_float() ? float_remainder(Real(a), Real(b), strict_).expr()
-                                       : euclidean_remainder(a, b, ranges_);
+            return e.type().is_float()
+                       ? float_remainder(Real(a), Real(b), target_.has_feature(Target::StrictFloat))
+                             .expr()
+                       : euclidean_remainder(a, b, ranges_);
         default:
             return lower_bool_arithmetic(e, a, b);
         }
@@ -171,7 +180,7 @@ private:
         return DeviceFuncMutator::visit(op);
     }
 
-    bool strict_;
+    const Target &target_;
     Ranges ranges_;
 };
 

@@ -1,5 +1,6 @@
 #include "lower/lower_atomics.h"
 
+#include "ir/bindings.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
@@ -20,21 +21,56 @@ bool has_atomics(const Stmt &s) {
     return finder.found;
 }
 
-/// The value of `store`, with `old` for each load of the element that it replaces.
-Expr value_in_terms_of(const Expr &old, const Store *store) {
+/// Whether `load` may read the element that `store` replaces. Unequal indices prove nothing: Halide
+/// may clamp one of the two, or bind them to different names.
+bool may_read_element(const Load *load, const Store *store) {
+    return load && load->name == store->name && load->type == store->value.type();
+}
+
+/// The distinct indices at which `store` may read its own element.
+std::vector<Expr> candidate_indices(const Store *store) {
+    std::vector<Expr> indices;
+    any_node(store->value, [&](const Expr &node) {
+        const auto *load = node.as<Load>();
+        const auto is_same = [&](const Expr &index) { return equal(index, load->index); };
+        if (may_read_element(load, store) &&
+            std::none_of(indices.begin(), indices.end(), is_same)) {
+            indices.push_back(load->index);
+        }
+        return false;
+    });
+    return indices;
+}
+
+/// The value of `store`, with `old` for each load at `own_index`. With `check_others`, the other
+/// loads from the buffer give `old` too, wherever their index turns out to be the store's.
+Expr value_in_terms_of(const Expr &old, const Store *store, const Expr &own_index,
+                       bool check_others) {
     struct Replacer : IRMutator {
         const Store *store = nullptr;
-        Expr old;
+        Expr old, own_index;
+        bool check_others = false;
 
         using IRMutator::visit;
         Expr visit(const Load *op) override {
-            const bool same =
-                op->name == store->name && op->type == old.type() && equal(op->index, store->index);
-            return same ? old : IRMutator::visit(op);
+            if (may_read_element(op, store) && equal(op->index, own_index)) {
+                return old;
+            }
+            if (!may_read_element(op, store) || !check_others) {
+                return IRMutator::visit(op);
+            }
+            Bindings lets;
+            const Expr index = lets.bind(mutate(op->index));
+            const Expr other = Load::make(op->type, op->name, index, op->image, op->param,
+                                          mutate(op->predicate), op->alignment);
+            return lets.wrap(Call::make(op->type, Call::if_then_else,
+                                        {index == store->index, old, other}, Call::PureIntrinsic));
         }
     } replacer;
     replacer.store = store;
     replacer.old = old;
+    replacer.own_index = own_index;
+    replacer.check_others = check_others;
     return replacer.mutate(store->value);
 }
 
@@ -88,8 +124,11 @@ Expr native_operand(const Expr &e, Intrinsic operation, const Expr &old) {
     return operands[side].defined() ? with_operands(e, operands, 1) : Expr();
 }
 
-/// The update as one atomic intrinsic, or undefined.
-Stmt native_update(const Store *store, const Expr &value, const Expr &old) {
+/// The update as one atomic intrinsic, given that it reads its element at `own_index`; or
+/// undefined.
+Stmt native_update(const Store *store, const Expr &own_index) {
+    const Expr old = Variable::make(store->value.type(), "old");
+    const Expr value = value_in_terms_of(old, store, own_index, false);
     const Type type = value.type();
     const std::optional<Intrinsic> operation = native_operation(value);
     if (!operation || type.is_float() || type.bits() < 32) {
@@ -100,6 +139,16 @@ Stmt native_update(const Store *store, const Expr &value, const Expr &old) {
         return {};
     }
     return Evaluate::make(make_intrinsic(*operation, type, {store->name, store->index, operand}));
+}
+
+Stmt compare_and_swap_loop(const Store *store, const std::string &func) {
+    const Type type = store->value.type();
+    const std::string name = "old." + unique_name('a');
+    const Expr value = value_in_terms_of(Variable::make(type, name), store, store->index, true);
+    const Expr load =
+        Load::make(type, store->name, store->index, {}, store->param, const_true(), {});
+    const Stmt swap = Store::make(store->name, value, store->index, store->param, const_true(), {});
+    return Atomic::make(func, "", LetStmt::make(name, load, swap));
 }
 
 class LowerAtomics : public IRMutator {
@@ -124,25 +173,25 @@ private:
         }
         const auto *store = op->body.as<Store>();
         const Type type = store->value.type();
-        const std::string old_name = "old." + unique_name('a');
-        const Expr old = Variable::make(type, old_name);
-        const Expr value = value_in_terms_of(old, store);
-        if (uncontended_.count(store->name) != 0 || (!uses(value, old) && type.bits() <= 32)) {
+        const std::vector<Expr> indices = candidate_indices(store);
+        if (uncontended_.count(store->name) != 0 || (indices.empty() && type.bits() <= 32)) {
             return store;
         }
-        if (Stmt native = native_update(store, value, old); native.defined()) {
+        if (Stmt native = native_update(store, store->index); native.defined()) {
             return native;
+        }
+        if (indices.size() == 1) {
+            // A native update has no let or branch around its one load, so the index can move out.
+            if (const Stmt native = native_update(store, indices[0]); native.defined()) {
+                return IfThenElse::make(indices[0] == store->index, native, store);
+            }
         }
         if (type == Float(64) && !can_swap_64_bits_) {
             user_error("The atomic update of Func {} swaps each float64 as a 64-bit integer. Add "
                        "vk_int64 to the target, or use rfactor.",
                        op->producer_name);
         }
-        const Expr load =
-            Load::make(type, store->name, store->index, {}, store->param, const_true(), {});
-        const Stmt swap =
-            Store::make(store->name, value, store->index, store->param, const_true(), {});
-        return Atomic::make(op->producer_name, "", LetStmt::make(old_name, load, swap));
+        return compare_and_swap_loop(store, op->producer_name);
     }
 
     std::set<std::string> uncontended_;

@@ -11,7 +11,8 @@ namespace lanewise {
 ///
 ///     atomic { let old = buffer[i]; further lets; buffer[i] = value }
 ///
-/// Only the first let loads `buffer[i]`, and `i` does not depend on the lets.
+/// Only the first let loads `buffer[i]`, and `i` does not depend on the lets. The value may load
+/// other elements of the buffer.
 /// Rejects: updates that need a mutex, and float64 updates if `target` lacks 64-bit integers.
 Stmt lower_atomics(const Stmt &kernel, const Target &target);
 

@@ -55,7 +55,7 @@ Expr encode(Type type, const Expr &value) {
     if (type.is_bfloat()) {
         return convert(UInt(16), select(is_nan, (word >> 16) | 0x40, drop_bits(word, 16)));
     }
-    const Expr subnormal = convert(UInt(32), round(abs(Real(value)) * 0x1p24).expr());
+    const Expr subnormal = as_unsigned(convert(Int(32), round(abs(Real(value)) * 0x1p24).expr()));
     const Expr normal = min(drop_bits(size - extra_bias, extra_bits), half_infinity);
     const Expr is_subnormal = size < extra_bias + (half_smallest_normal << extra_bits);
     return convert(UInt(16), select(is_nan, half_sign - 1, is_subnormal, subnormal, normal) |

@@ -211,7 +211,12 @@ Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) 
         return result;
     }
     if (type.is_float() && float_functions.count(name) != 0) {
-        return call_glsl(function, float_functions.at(name), type, operands);
+        const Id result = call_glsl(function, float_functions.at(name), type, operands);
+        if (name == "fma") {
+            // Without this, a driver may regroup a chain of them, and lose what each step cancels.
+            function.module().decorate(result, spv::Decoration::NoContraction);
+        }
+        return result;
     }
     unknown(op);
 }
