@@ -4,6 +4,7 @@ target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_link_libraries(lanewise PUBLIC Halide::Halide PRIVATE fmt::fmt-header-only)
 target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>)
 
+add_subdirectory(control)
 add_subdirectory(fixup)
 add_subdirectory(ir)
 add_subdirectory(legalize)

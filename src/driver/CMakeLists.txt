@@ -3,4 +3,4 @@ target_sources(lanewise PRIVATE
     enable.cpp
     jit.cpp
     pass_list.cpp
-    pass_runner.cpp)
+    pass_runner.cpp passes.cpp)

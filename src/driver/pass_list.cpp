@@ -1,5 +1,6 @@
 #include "driver/pass_list.h"
 
+#include "control/control_passes.h"
 #include "driver/pass_runner.h"
 #include "fixup/check_printable.h"
 #include "fixup/compare_int64_unsigned.h"
@@ -38,6 +39,13 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
     PassRunner common(name, kernel);
     check_supported(kernel);
     common.run("truncate_indices", truncate_indices);
+    ControlPasses control(kernel, target, ControlFeatures::of(DeviceAPI::Vulkan));
+    for (const ControlPasses::Pass &pass : control.list()) {
+        common.run(pass.name, pass.run, pass.check);
+    }
+    result.status_words = control.checks().status_words();
+    result.report = control.checks().report();
+
     common.run("bind_arguments", with(bind_arguments, result.arguments), check_closed);
     common.run("lower_atomics", with(lower_atomics, target), check_atomics_lowered);
     common.run("lower_arithmetic", with(lower_arithmetic, target), check_arithmetic_lowered);

@@ -147,14 +147,22 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
     }
     entry.word_count = words.total();
     entry.shader_words = kernel.arguments.shader_words();
+    entry.status_words = kernel.status_words;
 
     const int index = static_cast<int>(kernels_.size());
     kernels_.push_back(std::move(entry));
 
+    const bool has_checks = kernel.status_words > 0;
+    const Expr status = has_checks ? Variable::make(Handle(), status_buffer) : null_pointer();
     Stmt launch = call_extern_and_assert(table::launch_function,
                                          {user_context(), Variable::make(Handle(), table_variable),
                                           index, grid_of(kernel.variants.back().ir), words.array(),
-                                          array_of(buffers), null_pointer()});
+                                          array_of(buffers), status});
+    if (has_checks) {
+        launch = Allocate::make(status_buffer, UInt(32), MemoryType::Stack, {kernel.status_words},
+                                const_true(),
+                                Block::make({launch, kernel.report, Free::make(status_buffer)}));
+    }
     if (target_.features_any_of({Target::Profile, Target::ProfileByTimer})) {
         // Halide's profiler samples the host, which has to stay in this Func while the kernel runs.
         launch = Block::make(

@@ -19,6 +19,10 @@ struct DeviceKernel {
     KernelArguments arguments;
     std::vector<ShaderVariant> variants;  // best first; the last assumes nothing
 
+    /// For a kernel with checks: the size of its status buffer, and the host code that reads it.
+    int status_words = 0;
+    Stmt report;
+
     /// Appends `variant`. It replaces the one before it if their shaders are the same.
     void add_variant(ShaderVariant variant);
 };

@@ -176,6 +176,10 @@ private:
         child.variables.set_containing_scope(&range.thread->variables);
         child.memories.set_containing_scope(&range.thread->memories);
         child.variables.push(op->name, range.at(i));
+        // Halide may put a private allocation outside the thread loops.
+        for (const std::string &name : private_allocations_) {
+            child.memories.push(name, std::make_shared<Memory>(*range.thread->memories.get(name)));
+        }
     }
 
     void run_blocks(const For *op, const Range &range) {
@@ -209,9 +213,10 @@ private:
     }
 
     void run_allocate(const Allocate *op, const Threads &threads) {
-        const Memory::Kind kind = !workgroup_.empty()   ? Memory::Kind::Private
-                                  : now_.workgroup != 0 ? Memory::Kind::Shared
-                                                        : Memory::Kind::Device;
+        const Memory::Kind kind = now_.workgroup == 0 ? Memory::Kind::Device
+                                  : op->memory_type == MemoryType::GPUShared
+                                      ? Memory::Kind::Shared
+                                      : Memory::Kind::Private;
         const Threads owners = each(threads, [&](Thread &thread, Evaluator &evaluator) {
             int64_t count = 1;
             for (const Expr &extent : op->extents) {
@@ -221,6 +226,11 @@ private:
             thread.memories.push(op->name,
                                  std::make_shared<Memory>(op->name, size, kind, machine_.options));
         });
+        const ScopedValue<std::vector<std::string>> outer(private_allocations_,
+                                                          private_allocations_);
+        if (kind == Memory::Kind::Private) {
+            private_allocations_.push_back(op->name);
+        }
         run(op->body, owners);
         for (Thread *thread : owners) {
             thread->memories.pop(op->name);
@@ -307,6 +317,7 @@ private:
     Interpreter &machine_;
     Thread host_;
     Threads workgroup_;
+    std::vector<std::string> private_allocations_;
     bool workgroup_failed_ = false;
     Accessor now_;
     int workgroups_started_ = 0;

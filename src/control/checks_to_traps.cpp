@@ -1,0 +1,282 @@
+#include "control/checks_to_traps.h"
+
+#include "control/statements.h"
+#include "control/thread_body.h"
+#include "ir/bindings.h"
+#include "ir/dead_lets.h"
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/kernel.h"
+
+namespace lanewise {
+namespace {
+
+bool may_depart(const Expr &e) {
+    return is_check(e) || as_intrinsic(e, Intrinsic::Exit) || as_intrinsic(e, Intrinsic::Return);
+}
+
+bool is_text(const Expr &e) {
+    return e.type().is_handle() && any_node(e, [](const Expr &node) {
+               return node.as<StringImm>() || Call::as_intrinsic(node, {Call::stringify});
+           });
+}
+
+Expr any_lane(const Expr &e) {
+    return e.type().is_scalar() ? e : VectorReduce::make(VectorReduce::Or, e, 1);
+}
+
+/// Whether lane `to` of `e` depends on lane `from` of an operand, whose lanes start at `offset`
+/// among those of all the operands.
+bool feeds(const Expr &e, int operand_lanes, int offset, int from, int to) {
+    const int lanes = e.type().lanes();
+    if (const auto *shuffle = e.as<Shuffle>()) {
+        return shuffle->indices[to] == offset + from;
+    }
+    if (e.as<VectorReduce>() || e.as<Reinterpret>()) {
+        return from * lanes < (to + 1) * operand_lanes && to * operand_lanes < (from + 1) * lanes;
+    }
+    return to % operand_lanes == from;
+}
+
+/// The lanes of an operand that the lanes `mask` of `e` depend on.
+Expr operand_mask(const Expr &e, const Expr &mask, int operand_lanes, int offset) {
+    if (!mask.defined() || mask.type().is_scalar() ||
+        (operand_lanes == e.type().lanes() && !e.as<Shuffle>())) {
+        return mask;
+    }
+    std::vector<Expr> lanes;
+    for (int from = 0; from < operand_lanes; from++) {
+        std::vector<int> users;
+        for (int to = 0; to < e.type().lanes(); to++) {
+            if (feeds(e, operand_lanes, offset, from, to)) {
+                users.push_back(to);
+            }
+        }
+        lanes.push_back(users.empty() ? const_false() : any_lane(Shuffle::make({mask}, users)));
+    }
+    return concat(lanes);
+}
+
+/// Keeps the lane of `words` in which `failed` is first true.
+Expr first_failed_lane(const Expr &failed, const Expr &words) {
+    const int lanes = words.type().lanes();
+    if (failed.type().lanes() != lanes) {
+        return lane_of(words, 0);
+    }
+    const Expr lane = Ramp::make(0, 1, lanes);
+    const Expr first = VectorReduce::make(
+        VectorReduce::Min, Select::make(failed, lane, Broadcast::make(lanes, lanes)), 1);
+    return VectorReduce::make(VectorReduce::Max,
+                              Select::make(lane == first, words, make_zero(words.type())), 1);
+}
+
+/// `s` without the Stores, and without the values that its Traps report if `values` is false.
+Stmt only_checks(const Stmt &s, bool values) {
+    if (s.as<Store>() || (!values && as_statement(s, Intrinsic::Trap))) {
+        return Evaluate::make(0);
+    }
+    return map_children(s, [&](const Stmt &child) { return only_checks(child, values); });
+}
+
+class CheckExtractor : public FuncTrackingMutator {
+public:
+    CheckExtractor(CheckTable *table, std::string func)
+        : table_(table), kernel_func_(std::move(func)) {}
+
+    Stmt mutate(const Stmt &s) override {
+        return with_prelude([&] { return FuncTrackingMutator::mutate(s); });
+    }
+
+    Expr mutate(const Expr &e) override { return extract(e, Expr()); }
+
+private:
+    using FuncTrackingMutator::visit;
+
+    /// A let, or else a statement, that has to come before the statement being rewritten.
+    struct Step {
+        Bindings::Binding let;
+        Stmt statement;
+    };
+
+    template <typename Make>
+    Stmt with_prelude(Make &&make) {
+        const ScopedValue<std::vector<Step>> outer(prelude_, {});
+        Stmt s = make();
+        for (const Step &step : reverse_view(prelude_)) {
+            if (!step.statement.defined()) {
+                s = LetStmt::make(step.let.name, step.let.value, s);
+            } else {
+                s = is_no_op(s) ? step.statement : Block::make(step.statement, s);
+            }
+        }
+        return s;
+    }
+
+    Expr bind(const Expr &value) {
+        Bindings fresh;
+        Expr variable = fresh.bind(value, "checked");
+        for (const Bindings::Binding &let : fresh.list()) {
+            prelude_.push_back({let, {}});
+            table_->add_variable(let.name);
+        }
+        return variable;
+    }
+
+    Stmt visit(const AssertStmt *op) override {
+        add_check(op->condition, op->message, Expr());
+        return Evaluate::make(0);
+    }
+
+    Stmt visit(const LetStmt *op) override {
+        // Halide shares equal parts of messages, but a kernel has no strings.
+        return is_text(op->value) ? mutate(substitute(op->name, op->value, op->body))
+                                  : FuncTrackingMutator::visit(op);
+    }
+
+    /// The update may be tried many times, so its checks go before it.
+    Stmt visit(const Atomic *op) override {
+        if (!table_ || !has_checks_or_exits(op)) {
+            return FuncTrackingMutator::visit(op);
+        }
+        const Stmt lowered = mutate(op->body);
+        const auto reads_updated_buffer = [&](const Expr &e) {
+            const auto *load = e.as<Load>();
+            return load && find_statement(op->body, [&](const Stmt &s) {
+                               return s.as<Store>() && s.as<Store>()->name == load->name;
+                           }).defined();
+        };
+        if (any_expression(remove_dead_lets(only_checks(lowered, false)), reads_updated_buffer)) {
+            user_error("an atomic update of Func \"{}\" has a require() on the value that it "
+                       "updates. Check the result in a Func that uses it instead.",
+                       op->producer_name);
+        }
+        return Block::make(remove_dead_lets(only_checks(lowered, true)),
+                           CheckExtractor(nullptr, func()).mutate(Stmt(op)));
+    }
+
+    /// Moves the checks of `e` into the prelude. Only the lanes in `mask` are live: it is
+    /// undefined, a scalar, or as wide as `e`.
+    Expr extract(const Expr &e, const Expr &mask) {
+        if (!e.defined() || !any_node(e, may_depart)) {
+            return e;
+        }
+        if (const Call *require = Call::as_intrinsic(e, {Call::require})) {
+            add_check(require->args[0], require->args[2], mask);
+            return extract(require->args[1], mask);
+        }
+        if (is_check(e)) {
+            add_check(const_false(), unreachable_message(), mask);
+            return make_zero(e.type());
+        }
+        if (may_depart(e)) {
+            const Stmt exit = make_statement(Intrinsic::Exit);
+            prelude_.push_back(
+                {{}, mask.defined() ? IfThenElse::make(any_lane(mask), exit) : exit});
+            return make_zero(e.type());
+        }
+        if (const auto *let = e.as<Let>()) {
+            return extract_from_let(let, mask);
+        }
+        if (const Call *lazy = Call::as_intrinsic(e, {Call::if_then_else})) {
+            return extract_from_lazy(lazy, mask);
+        }
+        return extract_from_operands(e, mask);
+    }
+
+    Expr extract_from_operands(const Expr &e, const Expr &mask) {
+        struct Operands : IRMutator {
+            std::function<Expr(const Expr &)> rewrite;
+
+            using IRMutator::mutate;
+            Expr mutate(const Expr &operand) override { return rewrite(operand); }
+        } operands;
+        int offset = 0;
+        operands.rewrite = [&](const Expr &operand) {
+            const int lanes = operand.type().lanes();
+            const Expr live = operand_mask(e, mask, lanes, offset);
+            offset += lanes;
+            return extract(operand, live);
+        };
+        return operands.IRMutator::mutate(e);
+    }
+
+    Expr extract_from_let(const Let *op, const Expr &mask) {
+        // Under a vector mask, each use of the variable has its own live lanes.
+        if (is_text(op->value) || (mask.defined() && mask.type().is_vector())) {
+            return extract(substitute(op->name, op->value, op->body), mask);
+        }
+        const Expr value = extract(op->value, mask);
+        if (!table_ || !any_node(op->body, may_depart)) {
+            return Let::make(op->name, value, extract(op->body, mask));
+        }
+        return extract(substitute(op->name, bind(guard_value(mask, value)), op->body), mask);
+    }
+
+    Expr extract_from_lazy(const Call *op, const Expr &mask) {
+        std::vector<Expr> args = op->args;
+        if (const auto *broadcast = args[0].as<Broadcast>();
+            broadcast && broadcast->value.type().is_scalar()) {
+            args[0] = broadcast->value;
+        }
+        const Expr live = operand_mask(op, mask, args[0].type().lanes(), 0);
+        args[0] = extract(args[0], live);
+        if (table_) {
+            args[0] = bind(guard_value(live, args[0]));
+        }
+        for (size_t arm = 1; arm < args.size(); arm++) {
+            args[arm] = extract(args[arm], both(mask, arm == 1 ? args[0] : Not::make(args[0])));
+        }
+        return Call::make(op->type, op->name, args, op->call_type);
+    }
+
+    void add_check(const Expr &condition, const Expr &message, const Expr &mask) {
+        if (!table_) {
+            return;
+        }
+        const auto live_in = [&](const Expr &e) {
+            return mask.defined() && e.type().is_scalar() ? any_lane(mask) : mask;
+        };
+        const Expr live = live_in(condition);
+        Expr failed = both(mask, Not::make(guard_value(live, extract(condition, live))));
+        if (failed.type().is_vector()) {
+            failed = bind(failed);
+        }
+        const Stmt trap = with_prelude([&] {
+            const bool by_lane =
+                mask.defined() && mask.type().is_vector() && message.type().is_vector();
+            const Expr shown = by_lane ? mask : Expr();
+            return table_->add(extract(message, shown), [&](const Expr &words) {
+                return first_failed_lane(failed, guard_value(shown, words));
+            });
+        });
+        prelude_.push_back({{}, IfThenElse::make(any_lane(failed), trap)});
+    }
+
+    const std::string &func() const {
+        return current_func().empty() ? kernel_func_ : current_func();
+    }
+
+    Expr unreachable_message() const {
+        const std::string text = fmt::format("Func \"{}\" ran code that is marked so.\n", func());
+        return Call::make(Int(32), "halide_error_requirement_failed",
+                          {Expr("unreachable"), Expr(text)}, Call::Extern);
+    }
+
+    CheckTable *table_;
+    std::string kernel_func_;
+    std::vector<Step> prelude_;
+};
+
+}  // namespace
+
+Stmt checks_to_traps(const Stmt &kernel, CheckTable *table) {
+    return rewrite_thread_body(kernel, [&](const Stmt &body) {
+        return CheckExtractor(table, func_of_loop(kernel.as<For>()->name)).mutate(body);
+    });
+}
+
+bool has_checks_or_exits(const Stmt &kernel) {
+    return find_statement(kernel, is_assert).defined() || any_expression(kernel, may_depart);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "control/status.h"
+
+namespace lanewise {
+
+/// Turns each AssertStmt, `require` and `unreachable` into a Trap under a branch, and adds it to
+/// `table`. With a null table, drops them.
+///
+/// Needs: sink_into_threads.
+/// Guarantees: each Trap and Exit is a statement and a node of its own, outside any Atomic, and
+/// comes before all that its check guards. A check runs where the CPU runs it: in both arms of a
+/// Select, but only in the active lanes of an `if_then_else`. A Return becomes an Exit.
+/// Rejects: a check on the element that an atomic update is changing.
+Stmt checks_to_traps(const Stmt &kernel, CheckTable *table);
+
+/// Whether `kernel` has anything that `checks_to_traps` would rewrite.
+bool has_checks_or_exits(const Stmt &kernel);
+
+}  // namespace lanewise

@@ -1,0 +1,56 @@
+#include "control/control_passes.h"
+
+#include "control/check_control.h"
+#include "control/checks_to_traps.h"
+#include "control/guard_departures.h"
+#include "control/lower_traps.h"
+#include "control/refuse_printing.h"
+#include "control/repair_barriers.h"
+#include "control/thread_body.h"
+#include "control/votes.h"
+#include "ir/dead_lets.h"
+
+namespace lanewise {
+
+ControlPasses::ControlPasses(const Stmt &kernel, const Target &target,
+                             const ControlFeatures &features)
+    : features_(features), keeps_checks_(!target.has_feature(Target::NoAsserts)),
+      has_work_(has_divergent_barriers(kernel, features) || has_checks_or_exits(kernel)),
+      checks_(kernel, features) {
+    refuse_printing(kernel);
+}
+
+std::vector<ControlPasses::Pass> ControlPasses::list() {
+    if (!has_work_) {
+        return {};
+    }
+    const auto with_features = [this](auto function) {
+        return [this, function](const Stmt &kernel) { return function(kernel, features_); };
+    };
+    const auto to_traps = [this](const Stmt &kernel) {
+        return remove_dead_lets(checks_to_traps(kernel, keeps_checks_ ? &checks_ : nullptr));
+    };
+    const Pass repair = {"repair_barriers", with_features(repair_barriers),
+                         with_features(check_uniform_barriers)};
+    const bool votes_may_steer = features_.barriers_may_depend_on_memory;
+
+    std::vector<Pass> passes = {
+        {"sink_into_threads", sink_into_threads, nullptr},
+        {"checks_to_traps", to_traps, check_no_checks},
+        {"lower_exits", with_features(lower_exits), nullptr},
+        repair,
+        {"lower_traps", with_features(lower_traps), votes_may_steer ? repair.check : nullptr},
+    };
+    if (!features_.has_return || !votes_may_steer) {
+        passes.push_back({"remove_returns", remove_returns, nullptr});
+    }
+    if (!votes_may_steer) {
+        // This leaves a vote guarding the work alone.
+        passes.push_back(repair);
+    }
+    passes.push_back(
+        {"allocate_votes", with_features(allocate_votes), with_features(check_no_departures)});
+    return passes;
+}
+
+}  // namespace lanewise

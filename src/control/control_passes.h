@@ -1,0 +1,32 @@
+#pragma once
+
+#include "control/status.h"
+
+namespace lanewise {
+
+/// The control passes for one kernel, in order. It must outlive them.
+class ControlPasses {
+public:
+    struct Pass {
+        std::string name;
+        std::function<Stmt(const Stmt &)> run;
+        std::function<void(const Stmt &)> check;  // may be empty
+    };
+
+    /// Rejects: `print`, tracing, and a barrier that is not a statement of its own.
+    ControlPasses(const Stmt &kernel, const Target &target, const ControlFeatures &features);
+
+    /// Empty for a kernel without checks, exits or divergent barriers.
+    std::vector<Pass> list();
+
+    /// Complete once the passes have run.
+    const CheckTable &checks() const { return checks_; }
+
+private:
+    ControlFeatures features_;
+    bool keeps_checks_;
+    bool has_work_;
+    CheckTable checks_;
+};
+
+}  // namespace lanewise

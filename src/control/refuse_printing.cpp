@@ -1,0 +1,34 @@
+#include "control/refuse_printing.h"
+
+#include "ir/errors.h"
+#include "ir/kernel.h"
+
+namespace lanewise {
+namespace {
+
+class PrintFinder : public FuncTrackingMutator {
+    using FuncTrackingMutator::visit;
+
+    Expr visit(const Call *op) override {
+        if (op->name == "halide_print") {
+            user_error("Func \"{}\" calls print() in a GPU kernel, which can't print. Remove the "
+                       "call, or compute the Func that makes it on the host.",
+                       current_func());
+        }
+        if (op->name == Call::trace) {
+            const auto *traced = op->args[0].as<StringImm>();
+            user_error("Func \"{}\" is traced in a GPU kernel, which can't trace. Turn its tracing "
+                       "off, or compute it and the Funcs that load from it on the host.",
+                       traced ? traced->value : current_func());
+        }
+        return FuncTrackingMutator::visit(op);
+    }
+};
+
+}  // namespace
+
+void refuse_printing(const Stmt &kernel) {
+    PrintFinder().mutate(kernel);
+}
+
+}  // namespace lanewise

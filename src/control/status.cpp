@@ -1,0 +1,153 @@
+#include "control/status.h"
+
+#include "control/statements.h"
+#include "ir/errors.h"
+#include "ir/expressions.h"
+#include "ir/kernel_memory.h"
+
+namespace lanewise {
+namespace {
+
+Expr status_word(size_t index) {
+    return load_word(UInt(32), status_buffer, static_cast<int>(index));
+}
+
+Expr as_type(Type type, const Expr &e) {
+    return e.type() == type ? e : Reinterpret::make(type, e);
+}
+
+/// One or two uint32s with the lanes of `value`.
+std::vector<Expr> to_words(const Expr &value) {
+    const int lanes = value.type().lanes();
+    const Type word = UInt(32, lanes);
+    if (value.type().is_bool()) {
+        return {Select::make(value, make_one(word), make_zero(word))};
+    }
+    if (value.type().bits() == 64) {
+        const Expr halves = Reinterpret::make(UInt(32, 2 * lanes), value);
+        return {Shuffle::make_slice(halves, 0, 2, lanes), Shuffle::make_slice(halves, 1, 2, lanes)};
+    }
+    return {cast(word, as_type(UInt(value.type().bits(), lanes), value))};
+}
+
+Expr from_words(Type type, size_t first) {
+    if (type.is_bool()) {
+        return status_word(first) != 0;
+    }
+    Expr bits = cast(UInt(type.bits()), status_word(first));
+    if (type.bits() == 64) {
+        bits = bits | (cast(UInt(64), status_word(first + 1)) << 32);
+    }
+    return as_type(type, bits);
+}
+
+bool is_host_only(const Expr &e) {
+    const auto *call = e.as<Call>();
+    return e.type().is_handle() || (call && call->call_type == Call::Extern);
+}
+
+}  // namespace
+
+CheckTable::CheckTable(const Stmt &kernel, const ControlFeatures &features)
+    : reports_values_(features.has_compare_and_swap) {
+    struct Collector : IRGraphVisitor {
+        std::set<std::string> names;
+
+        using IRGraphVisitor::visit;
+        void visit(const LetStmt *op) override {
+            names.insert(op->name);
+            IRGraphVisitor::visit(op);
+        }
+        void visit(const For *op) override {
+            names.insert(op->name);
+            IRGraphVisitor::visit(op);
+        }
+    } collector;
+    kernel.accept(&collector);
+    kernel_variables_ = std::move(collector.names);
+}
+
+bool CheckTable::host_can_compute(const Expr &e) const {
+    return !any_node(e, [&](const Expr &node) {
+        const auto *variable = node.as<Variable>();
+        const auto *call = node.as<Call>();
+        return node.as<Load>() || (variable && kernel_variables_.count(variable->name)) ||
+               (call && intrinsic_of(call));
+    });
+}
+
+Expr CheckTable::host_part(const Expr &e, bool in_text, std::vector<Expr> &words) const {
+    if (e.type().is_scalar() && host_can_compute(e)) {
+        return e;
+    }
+    if (const auto *broadcast = e.as<Broadcast>();
+        broadcast && broadcast->value.type().is_scalar()) {
+        return host_part(broadcast->value, in_text, words);
+    }
+    if (const auto *let = e.as<Let>(); let && any_node(e, is_host_only)) {
+        return host_part(substitute(let->name, let->value, let->body), in_text, words);
+    }
+    if (is_elementwise(e) && any_node(e, is_host_only)) {
+        std::vector<Expr> operands = operands_of(e);
+        for (Expr &operand : operands) {
+            operand = host_part(operand, Call::as_intrinsic(e, {Call::stringify}), words);
+        }
+        return with_operands(e, operands, 1);
+    }
+    if (e.type().is_handle()) {
+        user_error("the message of a check in a GPU kernel shows the pointer {}, which only the "
+                   "device has. Leave it out of the message.",
+                   e);
+    }
+    if (!reports_values_) {
+        return in_text ? Expr("?") : make_zero(e.type().element_of());
+    }
+    const size_t first = 1 + words.size();
+    for (const Expr &word : to_words(e)) {
+        words.push_back(word);
+    }
+    return from_words(e.type().element_of(), first);
+}
+
+Stmt CheckTable::add(const Expr &message, const std::function<Expr(const Expr &)> &pick) {
+    std::vector<Expr> words;
+    messages_.push_back(host_part(message, false, words));
+    most_words_ = std::max(most_words_, words.size());
+    std::vector<Expr> args = {static_cast<int>(messages_.size())};
+    for (const Expr &word : words) {
+        args.push_back(word.type().is_scalar() ? word : pick(word));
+    }
+    return make_statement(Intrinsic::Trap, args);
+}
+
+int CheckTable::status_words() const {
+    return static_cast<int>(reports_values_ && !messages_.empty() ? 1 + most_words_
+                                                                  : messages_.size());
+}
+
+Stmt CheckTable::report() const {
+    std::vector<Stmt> asserts;
+    for (size_t i = 0; i < messages_.size(); i++) {
+        const Expr passed =
+            reports_values_ ? status_word(0) != static_cast<int>(i + 1) : status_word(i) == 0;
+        asserts.push_back(AssertStmt::make(passed, messages_[i]));
+    }
+    return Block::make(asserts);
+}
+
+Stmt record_failure(const Call *trap, const ControlFeatures &features) {
+    const int check = static_cast<int>(trap->args[0].as<IntImm>()->value);
+    if (!features.has_compare_and_swap) {
+        return store_word(status_buffer, check - 1, make_one(UInt(32)));
+    }
+    const Expr found =
+        make_intrinsic(Intrinsic::CompareAndSwap, UInt(32),
+                       {Expr(status_buffer), 0, make_zero(UInt(32)), make_const(UInt(32), check)});
+    std::vector<Stmt> stores;
+    for (size_t i = 1; i < trap->args.size(); i++) {
+        stores.push_back(store_word(status_buffer, static_cast<int>(i), trap->args[i]));
+    }
+    return stores.empty() ? Evaluate::make(found) : IfThenElse::make(found == 0, sequence(stores));
+}
+
+}  // namespace lanewise

@@ -1,0 +1,136 @@
+#include "control/votes.h"
+
+#include "control/statements.h"
+#include "ir/kernel.h"
+#include "ir/kernel_memory.h"
+
+namespace lanewise {
+namespace {
+
+constexpr int leave_word = 0;
+constexpr int maximum_word = 1;
+constexpr int vote_words = 2;
+constexpr int word_bytes = 4;
+
+Stmt reset(const Stmt &kernel, int word) {
+    Expr is_first;
+    for (const For *loop : find_kernel_loops(kernel).threads) {
+        if (loop) {
+            const Expr at_start = Variable::make(Int(32), loop->name) == 0;
+            is_first = is_first.defined() ? is_first && at_start : at_start;
+        }
+    }
+    const Stmt store = store_word(vote_buffer, word, 0);
+    return Block::make(is_first.defined() ? IfThenElse::make(is_first, store) : store,
+                       make_barrier());
+}
+
+/// Needs a barrier before it. The one inside keeps later stores from changing what a slow thread
+/// reads.
+Stmt read_vote(int word, const std::function<Stmt(const Expr &)> &use) {
+    const std::string name = "vote." + unique_name('l');
+    return LetStmt::make(name, load_word(Int(32), vote_buffer, word),
+                         Block::make(make_barrier(), use(Variable::make(Int(32), name))));
+}
+
+/// Puts the votes at the end of the allocation `host`.
+class VoteMover : public IRMutator {
+public:
+    explicit VoteMover(const Allocate *host) : host_(host) {
+        Expr bytes = element_bytes();
+        for (const Expr &extent : host->extents) {
+            bytes *= extent;
+        }
+        first_word_ = simplify((bytes + (word_bytes - 1)) / word_bytes);
+    }
+
+private:
+    using IRMutator::visit;
+
+    int element_bytes() const { return host_->type.bytes() * host_->type.lanes(); }
+
+    Expr visit(const Load *op) override {
+        return op->name == vote_buffer ? load_word(op->type, host_->name, first_word_ + op->index)
+                                       : IRMutator::visit(op);
+    }
+
+    Stmt visit(const Store *op) override {
+        return op->name == vote_buffer ? store_word(host_->name, first_word_ + op->index, op->value)
+                                       : IRMutator::visit(op);
+    }
+
+    Stmt visit(const Allocate *op) override {
+        if (op != host_) {
+            return IRMutator::visit(op);
+        }
+        const Expr bytes = (first_word_ + vote_words) * word_bytes;
+        const Expr extent = simplify((bytes + (element_bytes() - 1)) / element_bytes());
+        return Allocate::make(op->name, op->type, op->memory_type, {extent}, op->condition,
+                              mutate(op->body), op->new_expr, op->free_function, op->padding);
+    }
+
+    const Allocate *host_;
+    Expr first_word_;
+};
+
+Stmt allocate_in_innermost_block(const Stmt &s) {
+    Contains has_blocks([](const Stmt &node) {
+        return node.as<For>() && node.as<For>()->for_type == ForType::GPUBlock;
+    });
+    return map_children(s, [&](const Stmt &child) {
+        if (has_blocks(child)) {
+            return allocate_in_innermost_block(child);
+        }
+        return s.as<For>()
+                   ? Allocate::make(vote_buffer, Int(32), MemoryType::GPUShared, {vote_words},
+                                    const_true(), Block::make(child, Free::make(vote_buffer)))
+                   : child;
+    });
+}
+
+}  // namespace
+
+Stmt open_vote_to_leave(const Stmt &kernel) {
+    return reset(kernel, leave_word);
+}
+
+Stmt vote_to_leave() {
+    return store_word(vote_buffer, leave_word, 1);
+}
+
+Stmt leave_if_voted(const Expr &fences) {
+    const int mask =
+        static_cast<int>(as_const_int(fences).value_or(CodeGen_GPU_Dev::MemoryFenceType::Device));
+    return Block::make(make_barrier(mask | shared_fence), read_vote(leave_word, [](const Expr &v) {
+                           return IfThenElse::make(v != 0, make_statement(Intrinsic::Return));
+                       }));
+}
+
+// Halide's IR has no while loop, so the workgroup settles the maximum one bit at a time.
+Stmt vote_for_maximum(const Stmt &kernel, const Expr &value,
+                      const std::function<Stmt(const Expr &)> &use) {
+    constexpr int bits = 31;
+    const std::string round = "vote.round." + unique_name('l');
+    const Expr bit = Expr(1 << (bits - 1)) >> cast(UInt(32), Variable::make(Int(32), round));
+    const Stmt raise = read_vote(maximum_word, [&](const Expr &so_far) {
+        return IfThenElse::make(value >= so_far + bit,
+                                store_word(vote_buffer, maximum_word, so_far + bit));
+    });
+    const Stmt rounds = For::make(round, 0, bits, ForType::Serial, Partition::Never,
+                                  DeviceAPI::None, Block::make(make_barrier(), raise));
+    return Block::make(
+        {reset(kernel, maximum_word), rounds, make_barrier(), read_vote(maximum_word, use)});
+}
+
+Stmt allocate_votes(const Stmt &kernel, const ControlFeatures &features) {
+    const KernelMemory memory = find_kernel_memory(kernel);
+    if (!memory.find_buffer(vote_buffer)) {
+        return kernel;
+    }
+    if (memory.shared.empty() || features.has_several_shared_allocations) {
+        return allocate_in_innermost_block(kernel);
+    }
+    return VoteMover(memory.shared[0]).mutate(kernel);
+}
+
+}  // namespace lanewise

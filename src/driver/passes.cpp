@@ -1,0 +1,53 @@
+#include "lanewise/passes.h"
+
+#include "control/control_passes.h"
+#include "control/statements.h"
+#include "ir/errors.h"
+#include "ir/kernel_memory.h"
+#include "legalize/check_legal.h"
+#include "legalize/legalize_vectors.h"
+
+namespace lanewise {
+namespace {
+
+Stmt legalize_and_check(const Stmt &s, const LaneLimits &limits) {
+    Stmt legal = legalize_vectors(s, limits);
+    check_legal(legal, limits);
+    return legal;
+}
+
+}  // namespace
+
+Stmt legalize(const Stmt &kernel, int max_lanes) {
+    if (!kernel.defined() || max_lanes < 1 || max_lanes > max_vector_lanes) {
+        user_error("legalize takes a defined Stmt and a limit of 1 to {} lanes.", max_vector_lanes);
+    }
+    return legalize_and_check(kernel, LaneLimits::up_to(max_lanes));
+}
+
+Stmt legalize(const Stmt &kernel, DeviceAPI api) {
+    const std::optional<LaneLimits> limits = LaneLimits::of(api);
+    return limits && kernel.defined() ? legalize_and_check(kernel, *limits) : kernel;
+}
+
+LoweredControl lower_control(const Stmt &kernel, const Target &target,
+                             const ControlFeatures &features) {
+    if (const auto *loop = kernel.as<For>(); !loop || loop->for_type != ForType::GPUBlock) {
+        user_error("lower_control takes one kernel. Pass it the outermost loop over GPU blocks.");
+    }
+    ControlPasses passes(kernel, target, features);
+    Stmt lowered = kernel;
+    for (const ControlPasses::Pass &pass : passes.list()) {
+        lowered = pass.run(lowered);
+        if (pass.check) {
+            pass.check(lowered);
+        }
+    }
+    return {lowered, status_buffer, passes.checks().status_words(), passes.checks().report()};
+}
+
+Stmt exit_thread() {
+    return make_statement(Intrinsic::Exit);
+}
+
+}  // namespace lanewise

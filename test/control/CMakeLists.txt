@@ -1,0 +1,1 @@
+target_sources(lanewise_tests PRIVATE checks_test.cpp control_test.cpp random_kernel.cpp)
