@@ -118,9 +118,15 @@ std::optional<Adapter> describe(VkPhysicalDevice device) {
     vkGetPhysicalDeviceQueueFamilyProperties(device, &family_count, nullptr);
     std::vector<VkQueueFamilyProperties> families(family_count);
     vkGetPhysicalDeviceQueueFamilyProperties(device, &family_count, families.data());
-    const auto family = std::find_if(families.begin(), families.end(), [](const auto &candidate) {
-        return (candidate.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
-    });
+    const auto find_family = [&](VkQueueFlags excluded) {
+        return std::find_if(families.begin(), families.end(), [&](const auto &candidate) {
+            return (candidate.queueFlags & (VK_QUEUE_COMPUTE_BIT | excluded)) ==
+                   VK_QUEUE_COMPUTE_BIT;
+        });
+    };
+    // On NVIDIA's GPUs, a queue without graphics starts workgroups faster.
+    const auto compute_only = find_family(VK_QUEUE_GRAPHICS_BIT);
+    const auto family = compute_only != families.end() ? compute_only : find_family(0);
     if (basics.apiVersion < VK_API_VERSION_1_1 || family == families.end()) {
         return std::nullopt;
     }

@@ -1,6 +1,7 @@
 #include "runtime/queue.h"
 
 #include <algorithm>
+#include <chrono>
 #include <thread>
 
 namespace lanewise::runtime {
@@ -12,6 +13,25 @@ constexpr uint32_t commands_per_batch = 16;
 constexpr uint64_t work_per_batch = uint64_t{1} << 20;
 
 constexpr uint64_t forever = UINT64_MAX;
+
+// A thread that sleeps on a fence can wake a tenth of a millisecond late. Past this wait, that is
+// too little to spend a core on.
+constexpr std::chrono::milliseconds longest_poll{10};
+
+VkResult wait_for(const Device &device, VkFence fence) {
+    // A software device needs the core itself.
+    if (device.adapter().info.kind != DeviceKind::Software) {
+        const auto deadline = std::chrono::steady_clock::now() + longest_poll;
+        while (std::chrono::steady_clock::now() < deadline) {
+            const VkResult result = vkWaitForFences(device.handle(), 1, &fence, VK_TRUE, 0);
+            if (result != VK_TIMEOUT) {
+                return result;
+            }
+            std::this_thread::yield();
+        }
+    }
+    return vkWaitForFences(device.handle(), 1, &fence, VK_TRUE, forever);
+}
 
 }  // namespace
 
@@ -108,8 +128,7 @@ void Queue::wait(Serial serial, std::unique_lock<std::mutex> *lock) {
     if (lock != nullptr) {
         lock->unlock();
     }
-    const VkResult result =
-        vkWaitForFences(device_.handle(), 1, &batch.fence.get(), VK_TRUE, forever);
+    const VkResult result = wait_for(device_, batch.fence.get());
     batch.waiters--;
     if (lock != nullptr) {
         lock->lock();
