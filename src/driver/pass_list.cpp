@@ -17,6 +17,8 @@
 #include "narrow/widen_narrow_types.h"
 #include "offload/check_supported.h"
 #include "offload/truncate_indices.h"
+#include "optimize/compute_in_words.h"
+#include "optimize/delay_stores.h"
 #include "spirv/validate.h"
 
 namespace lanewise {
@@ -55,10 +57,12 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
     for (const Assumptions &assumptions : plan_variants(common.kernel(), words)) {
         PassRunner variant = common.fork();
         variant.run("memory", with(lower_memory, target, words, assumptions), check_memory);
+        variant.run("compute_in_words", compute_in_words);
         variant.run("narrow", widen_narrow_types, check_widened);
         variant.run("legalize", with(legalize_vectors, limits), with(check_legal, limits));
 
         variant.run("remove_dead_lets", remove_dead_lets);
+        variant.run("delay_stores", delay_stores);
         variant.run("expand_ramps", expand_ramps);
         variant.run("subtract_negative_multiples", subtract_negative_multiples);
         variant.run("compare_int64_unsigned", compare_int64_unsigned);

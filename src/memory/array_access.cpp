@@ -165,7 +165,7 @@ Stmt ArrayAccess::store(const Cluster &cluster, LowBits root, const Expr &values
     size_t stored = 0;
     const int count = static_cast<int>(lanes.size());
     const bool is_dense = sorted.offsets.back() - sorted.offsets.front() + 1 == count;
-    if (is_dense && count >= layout_.narrowest && !layout_.has_element_access) {
+    if (is_dense && count >= layout_.narrowest * (layout_.has_element_access ? 2 : 1)) {
         stored = align_down(count, layout_.narrowest);
         const std::vector<int> whole_words(lanes.begin(),
                                            lanes.begin() + align_down(count, layout_.narrowest));
@@ -221,20 +221,34 @@ Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &
     return Block::make(stores);
 }
 
-/// Whole words of narrow elements, at an index of unknown alignment. Only the ends are shared.
+/// Whole words of narrow elements, at an index of unknown alignment. All but the two ends are
+/// still stored as words.
 Stmt ArrayAccess::store_shifted(const Expr &first, const Expr &values) {
     const Field field = field_at(first);
-    const int count = values.type().lanes() / layout_.narrowest;
-    const Expr words = lets_.bind(convert(values, UInt(32, count)), name_);
-    const Expr head = lets_.bind(word_constant(~0U) << field.shift, "mask");
+    const int lanes = values.type().lanes(), per_word = layout_.narrowest, count = lanes / per_word;
+    const Expr elements = lets_.bind(values, name_);
+    const Expr words = lets_.bind(convert(elements, UInt(32, count)), name_);
 
-    std::vector<Stmt> stores{store_bits(field.index, head, lane_of(words, 0) << field.shift)};
+    std::vector<Stmt> stores;
     for (int i = 1; i < count; i++) {
-        stores.push_back(
-            make_store(funnel_left(lane_of(words, i), lane_of(words, i - 1), field.shift),
-                       plus(field.index, i)));
+        const Expr word = funnel_left(lane_of(words, i), lane_of(words, i - 1), field.shift);
+        stores.push_back(make_store(word, plus(field.index, i)));
     }
+    if (layout_.has_element_access) {
+        // Between them, the ends hold one word's worth of elements.
+        for (int i = 0; i < per_word; i++) {
+            const Expr in_head =
+                lets_.bind(field.shift < word_constant(32 - i * layout_.element.bits()));
+            const int tail = lanes - per_word + i;
+            stores.push_back(
+                make_store(select(in_head, lane_of(elements, i), lane_of(elements, tail)),
+                           first + select(in_head, i, tail)));
+        }
+        return Block::make(stores);
+    }
+    const Expr head = lets_.bind(word_constant(~0U) << field.shift, "mask");
     const Expr tail = funnel_left(word_constant(0), lane_of(words, count - 1), field.shift);
+    stores.push_back(store_bits(field.index, head, lane_of(words, 0) << field.shift));
     stores.push_back(IfThenElse::make(field.shift != word_constant(0),
                                       store_bits(plus(field.index, count), ~head, tail)));
     return Block::make(stores);

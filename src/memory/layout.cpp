@@ -108,15 +108,13 @@ Layout device_layout(Type element, const Target &target) {
         return {element, element, 1, 1, widest, false};
     }
     const bool has_element_access =
-        element.is_float() ||
         target.has_feature(element.bits() == 8 ? Target::VulkanInt8 : Target::VulkanInt16);
     const int per_word = 4 / element.bytes();
     return {element, UInt(32), per_word, per_word, widest, has_element_access};
 }
 
 Layout private_layout(Type element) {
-    const bool is_narrow_integer = element.is_int_or_uint() && element.bits() < 32;
-    return {element, is_narrow_integer ? element.with_bits(32) : element, 1, 1, 1, false};
+    return {element, element.with_bits(std::max(32, element.bits())), 1, 1, 1, false};
 }
 
 std::map<const Allocate *, Layout> shared_layouts(const Stmt &kernel, const Target &target,

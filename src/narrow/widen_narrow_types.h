@@ -8,7 +8,7 @@ namespace lanewise {
 /// Upper bits are cleaned only before an operation that can see them, and not where a value's
 /// bounds prove them clean.
 ///
-/// Needs: arithmetic and memory already lowered; no narrow free variable.
+/// Needs: arithmetic and memory already lowered; no 16-bit float, no narrow free variable.
 /// Guarantees: all that `check_widened` checks.
 Stmt widen_narrow_types(const Stmt &kernel);
 

@@ -1,6 +1,5 @@
 #include "narrow/widened.h"
 
-#include "ir/expressions.h"
 #include "ir/reinterpret.h"
 
 #include <algorithm>
@@ -22,21 +21,12 @@ Widened to_fields(const Widened &source, Type from) {
     if (is_narrow(from)) {
         return source.as(UInt(32, from.lanes()));
     }
-    if (from.bits() == 16) {
-        const Expr pairs = Shuffle::make_interleave({source.value, make_zero(from)});
-        return {Reinterpret::make(UInt(32, from.lanes()), pairs),
-                ConstantInterval::bounds_of_type(UInt(16))};
-    }
     return {reinterpret_if_other(UInt(32, from.lanes() * from.bits() / 32), source.value)};
 }
 
 Widened from_fields(const Widened &fields, Type to) {
     if (is_narrow(to)) {
         return fields.as(register_type(to));
-    }
-    if (to.bits() == 16) {
-        const Expr pairs = Reinterpret::make(to.with_lanes(2 * to.lanes()), fields.value);
-        return {Shuffle::make_slice(pairs, 0, 2, to.lanes())};
     }
     return {reinterpret_if_other(to, fields.value)};
 }

@@ -9,6 +9,8 @@
 #include "lower/lower_atomics.h"
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
+#include "optimize/compute_in_words.h"
+#include "optimize/delay_stores.h"
 
 #include <gmock/gmock.h>
 
@@ -104,9 +106,9 @@ std::optional<std::string> vulkan_passes_keep_meaning(Choices &choices) {
                        Stmt s = lower_arithmetic(lower_atomics(program, target), target);
                        s = lower_memory(s, target, {WordFacts{}}, assumptions);
                        check_memory(s);
-                       s = widen_narrow_types(s);
+                       s = widen_narrow_types(compute_in_words(s));
                        check_widened(s);
-                       s = legalize_vectors(s, LaneLimits::up_to(4));
+                       s = delay_stores(legalize_vectors(s, LaneLimits::up_to(4)));
                        check_legal(s, LaneLimits::up_to(4));
                        return s;
                    });

@@ -289,9 +289,25 @@ private:
                                   Call::Extern);
             }
             return leaf(type);
+        case 15:
+            return adapt(
+                filter(pick_.among({UInt(16), Int(16), Int(32), UInt(8)}).with_lanes(lanes), 2),
+                type);
         default:
             return leaf(type);
         }
+    }
+
+    /// Weighted sums of bytes, as in a stencil. They may or may not overflow.
+    Expr filter(Type type, int depth) {
+        Expr sum = make_const(type, pick_.among({0, 8, 300}));
+        for (int taps = pick_.between(1, 4); taps > 0; taps--) {
+            const Expr tap = depth > 0 && pick_.one_in(4) ? filter(type, depth - 1)
+                                                          : cast(type, leaf(UInt(8, type.lanes())));
+            const Expr term = Mul::make(tap, make_const(type, pick_.among({1, 2, 6, 77, -1})));
+            sum = pick_.one_in(6) ? Sub::make(sum, term) : Add::make(sum, term);
+        }
+        return pick_.one_in(2) ? sum >> pick_.between(1, 7) : sum;
     }
 
     Expr lazy_choice(Type type, int depth) {

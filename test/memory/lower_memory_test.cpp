@@ -64,7 +64,7 @@ TEST(AccessPlan, StoresCoverNothingElse) {
 }
 
 TEST(Memory, SixteenAlignedBytesAreOneAccessAtEveryType) {
-    for (const Type element : {UInt(8), Int(16), Float(16), Float(32), UInt(64)}) {
+    for (const Type element : {UInt(8), Int(16), Float(32), UInt(64)}) {
         const Stmt fast = best_variant(copy(element, 16 / element.bytes()));
         EXPECT_THAT(load_bits(fast), ElementsAre(128)) << element;
         const std::vector<const Store *> stores = nodes_in<Store>(fast);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise {
+
+/// Works on narrow lanes while they are still packed in 32-bit words. Lanes that are only moved
+/// are never unpacked, and sums of bytes that fit in 16 bits are computed two to a word.
+///
+/// Needs: memory already lowered, since its word loads are where packed lanes come from.
+/// It is an optimization: the result means the same, and has no kind of node that is new.
+Stmt compute_in_words(const Stmt &kernel);
+
+}  // namespace lanewise

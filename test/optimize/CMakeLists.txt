@@ -1,0 +1,1 @@
+target_sources(lanewise_tests PRIVATE optimize_test.cpp)
