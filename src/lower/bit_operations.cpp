@@ -70,8 +70,11 @@ Expr shift_either_way(const Expr &a, Direction direction, const Expr &amount, co
     const ConstantInterval range = ranges.of(count);
     const Distance distance = make_distance(magnitude(count, ranges), abs(range));
     const Direction opposite = direction == Direction::Left ? Direction::Right : Direction::Left;
-    if (range >= 0 || range <= 0) {
-        return convert(a.type(), one_way(value, range >= 0 ? direction : opposite, distance));
+    if (range >= 0) {
+        return convert(a.type(), one_way(value, direction, distance));
+    }
+    if (range <= 0) {
+        return convert(a.type(), one_way(value, opposite, distance));
     }
     return convert(a.type(), select(count < 0, one_way(value, opposite, distance),
                                     one_way(value, direction, distance)));
@@ -102,7 +105,7 @@ Expr rounding_shift(const Expr &a, Direction direction, const Expr &amount, cons
 
 Expr funnel_shift(const Expr &high, const Expr &low, const Expr &amount, const Ranges &ranges) {
     const int bits = high.type().bits();
-    const Expr from_high = shift(high, Direction::Left, bits - amount, ranges);
+    Expr from_high = shift(high, Direction::Left, bits - amount, ranges);
     if (ranges.of(amount) >= bits) {
         return from_high;
     }
