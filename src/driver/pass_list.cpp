@@ -17,6 +17,7 @@
 #include "narrow/widen_narrow_types.h"
 #include "offload/check_supported.h"
 #include "offload/truncate_indices.h"
+#include "optimize/coalesce_wide_threads.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
 #include "spirv/validate.h"
@@ -40,6 +41,7 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
 
     PassRunner common(name, kernel);
     check_supported(kernel);
+    common.run("coalesce_wide_threads", coalesce_wide_threads);
     common.run("truncate_indices", truncate_indices);
     ControlPasses control(kernel, target, ControlFeatures::of(DeviceAPI::Vulkan));
     for (const ControlPasses::Pass &pass : control.list()) {

@@ -1,1 +1,1 @@
-target_sources(lanewise PRIVATE compute_in_words.cpp delay_stores.cpp packed_lanes.cpp)
+target_sources(lanewise PRIVATE coalesce_wide_threads.cpp compute_in_words.cpp delay_stores.cpp packed_lanes.cpp)

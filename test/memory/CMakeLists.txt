@@ -1,1 +1,1 @@
-target_sources(lanewise_tests PRIVATE lower_memory_test.cpp)
+target_sources(lanewise_tests PRIVATE lower_memory_test.cpp vulkan_widths_test.cpp)

@@ -1,13 +1,16 @@
 #include "interpreter/ir_nodes.h"
 #include "interpreter/kernel_builder.h"
+#include "ir/kernel.h"
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
+#include "optimize/coalesce_wide_threads.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace lanewise::test {
 namespace {
@@ -54,6 +57,38 @@ TEST(ComputeInWords, SumsThatFitSixteenBitsAreComputedInPairs) {
 
 TEST(ComputeInWords, SumsThatCanOverflowAreNot) {
     EXPECT_GE(widest_vector_for(weighted_sum(255) >> 7), 16);
+}
+
+TEST(CoalesceWideThreads, NeighbouringThreadsStoreNeighbouringPieces) {
+    const Expr index = Ramp::make(thread_id() * 12, 1, 12);
+    const Stmt body =
+        IfThenElse::make(thread_id() < 4, store("out", index, load("in", index * 2) + index));
+    const Stmt original = make_kernel(1, 5, 0, {body}), coalesced = coalesce_wide_threads(original);
+
+    std::vector<int> input(96);
+    std::iota(input.begin(), input.end(), 100);
+    Interpreter expected;
+    expected.set_buffer("in", input).set_buffer("out", std::vector<int>(60));
+    Interpreter actual = expected;
+    expected.run(original);
+    actual.run(coalesced);
+    EXPECT_EQ(actual.buffer<int>("out"), expected.buffer<int>("out"));
+
+    const Stmt first_turn = find_kernel_loops(coalesced).threads[0]->body.as<Block>()->first;
+    actual.set_buffer("out", std::vector<int>(60)).set(gpu_thread_name(0), 1).run(first_turn);
+    const std::vector<int> out = actual.buffer<int>("out");
+    EXPECT_THAT(std::vector(out.begin() + 3, out.begin() + 9),
+                testing::ElementsAre(0, 112, 115, 118, 121, 0));
+}
+
+TEST(CoalesceWideThreads, KernelsWhoseLanesMeetAreLeftAlone) {
+    const Expr index = Ramp::make(thread_id() * 8, 1, 8), value = load("in", index);
+    for (const Stmt &body :
+         {store("out", index, Shuffle::make_slice(value, 7, -1, 8)), store("in", index, value),
+          store("out", value, value), Block::make(store("out", index, value), barrier())}) {
+        const Stmt kernel = make_kernel(1, 4, 0, {body});
+        EXPECT_TRUE(coalesce_wide_threads(kernel).same_as(kernel)) << body;
+    }
 }
 
 /// "L" for each load and "S" for each store, in the order that they run.

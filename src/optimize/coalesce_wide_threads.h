@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise {
+
+/// Where a thread stores more than one 16-byte piece of a row, deals the pieces out so that
+/// neighbouring threads take neighbouring pieces. Each access of a subgroup then covers one run of
+/// memory, and a wider vector is no slower than a narrow one.
+///
+/// Needs: the kernel as Halide made it.
+/// It is an optimization, for kernels whose lanes are independent: one vector width, no operation
+/// across lanes, no allocation or barrier, and dense stores to buffers that are not read.
+Stmt coalesce_wide_threads(const Stmt &kernel);
+
+}  // namespace lanewise
