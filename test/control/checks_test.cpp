@@ -108,6 +108,33 @@ TEST(VulkanChecks, ARequireInEachPosition) {
     }
 }
 
+TEST(VulkanChecks, RequiresThatAreDeeplyNestedOrUnrolled) {
+    const auto build = [](const Expr &p, bool on_gpu) {
+        Func g("g"), f("f");
+        Expr value = x;
+        for (int i = 0; i < 6; i++) {
+            value = require(x + 100 * i != p, value + 1, i);
+        }
+        g(x) = value;
+        f(x) = g(x);
+        f.split(x, x, lane, 2).unroll(lane);
+        return tile(f, on_gpu);
+    };
+    expect_the_cpus_outcomes(build, {64}, {3, 210, 563}, -1);
+}
+
+TEST(VulkanChecks, ARequireInAGuardedTail) {
+    for (const TailStrategy tail : {TailStrategy::GuardWithIf, TailStrategy::Predicate}) {
+        const auto build = [&](const Expr &p, bool on_gpu) {
+            Func f("f");
+            f(x) = require(x != p && x < 61, x * 2, "at", x);
+            f.split(x, x, lane, 8, tail).vectorize(lane);
+            return on_gpu ? f.gpu_tile(x, xo, xi, 4, TailStrategy::GuardWithIf) : f;
+        };
+        expect_the_cpus_outcomes(build, {61}, {3, 60}, -1);
+    }
+}
+
 TEST(VulkanChecks, ARequireInALoopBound) {
     const auto build = [](const Expr &p, bool on_gpu) {
         const RDom r(0, require(p < 50, p, "is too many"));

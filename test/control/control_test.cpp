@@ -2,6 +2,7 @@
 #include "control/random_kernel.h"
 #include "control/statements.h"
 #include "control/uniformity.h"
+#include "driver/pass_list.h"
 #include "interpreter/kernel_builder.h"
 #include "ir/errors.h"
 #include "ir/kernel_memory.h"
@@ -224,6 +225,47 @@ TEST(Control, WhatItCantLowerIsRefused) {
     EXPECT_THAT(error_of([] { lower(barrier()); }), HasSubstr("outermost loop"));
 }
 
+TEST(Control, AFailingLaneKeepsTheWholeAccessFromRunning) {
+    const Expr index = load("in", Ramp::make(0, 1, 4));
+    const Expr message = Call::make(index.type(), "halide_error_test", {index}, Call::Extern);
+    const Expr checked =
+        Call::make(index.type(), Call::require, {index < 2, index, message}, Call::Intrinsic);
+    const Stmt kernel = make_kernel(1, 1, 0, {store("out", checked, load("table", checked))});
+    Interpreter machine;
+    machine.set_buffer("in", std::vector<int>{0, 7, 1, 9}).set_buffer("out", 8);
+    machine.set_buffer("table", std::vector<int>{10, 20});
+    EXPECT_THAT(run(machine, lower(kernel)), ElementsAre("halide_error_test(int32(7))"));
+    EXPECT_THAT(machine.buffer<int>("out"), Each(0));
+}
+
+TEST(Control, TextThatMessagesShareStaysOnTheHost) {
+    const Expr text = Call::make(type_of<const char *>(), Call::stringify,
+                                 {Expr("thread"), t, int_var("n")}, Call::PureIntrinsic);
+    const Stmt check =
+        AssertStmt::make(t != int_var("n"), error({Variable::make(text.type(), "s")}));
+    const Stmt kernel = make_kernel(1, 4, 0, {LetStmt::make("s", text, check)});
+    Interpreter machine;
+    EXPECT_THAT(run(machine.set("n", 2), lower(kernel)),
+                ElementsAre("halide_error_test(stringify(thread, int32(2), int32(2)))"));
+    EXPECT_THAT(run(machine, lower(kernel, DeviceAPI::Metal)),
+                ElementsAre("halide_error_test(stringify(thread, ?, int32(2)))"));
+    EXPECT_EQ(lower(kernel).status_words, 2);
+}
+
+TEST(Control, ACheckInAThreadCountIsLeftForTheHostToo) {
+    const Stmt kernel =
+        make_kernel(1, int_var("threads"), 0, {store("out", t, int_var("threads"))});
+    const For *blocks = kernel.as<For>();
+    const Expr threads = require(int_var("n") < 5, int_var("n"));
+    const LoweredControl lowered =
+        lower(For::make(blocks->name, 0, 1, blocks->for_type, Partition::Never, blocks->device_api,
+                        LetStmt::make("threads", threads, blocks->body)));
+    Interpreter machine;
+    EXPECT_THAT(run(machine.set("n", 2).set_buffer("out", 8), lowered), IsEmpty());
+    EXPECT_THAT(machine.buffer<int>("out"), ElementsAre(2, 2));
+    EXPECT_EQ(fault_of(machine.set("n", 9), lowered.kernel), Fault::FailedCheck);
+}
+
 TEST(Control, UnreachableCodeIsReported) {
     const Expr lazy = Call::make(Int(32), Call::if_then_else,
                                  {t < int_var("n"), t, unreachable(Int(32))}, Call::PureIntrinsic);
@@ -298,6 +340,13 @@ TEST(ControlProperty, RandomKernelsKeepTheirMeaningAndNeverDiverge) {
     }
     fmt::print("{} kernels: {} fail a check, and {} diverge before lowering\n", count, tally.failed,
                tally.divergent);
+}
+
+TEST(Control, RandomKernelsBecomeValidSpirv) {
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        const Stmt kernel = make_random_kernel(seed, DeviceAPI::Vulkan).kernel;
+        EXPECT_NO_THROW(run_vulkan_passes("f", kernel, {}, core_target())) << "seed " << seed;
+    }
 }
 
 }  // namespace
