@@ -44,26 +44,26 @@ CopyCursor::CopyCursor(const halide_buffer_t &source, const halide_buffer_t &des
              "-byte elements to one of ", destination.dimensions, " dimensions and ", element,
              "-byte elements");
     }
-    done_ = is_empty(destination);
-    if (done_) {
-        return;
-    }
+
     const auto ordered_stride = [&](const Loop &loop) {
         return order == Order::BySource ? loop.source_stride : loop.destination_stride;
     };
     for (int i = 0; i < destination.dimensions; i++) {
         const halide_dimension_t &from = source.dim[i];
         const halide_dimension_t &to = destination.dim[i];
-        const int64_t skipped = int64_t{to.min} - from.min;
-        if (skipped < 0 || skipped + to.extent > from.extent) {
-            fail("can't copy ", to.extent, " elements from coordinate ", to.min, " in dimension ",
-                 i, ": the source has ", from.extent, " from coordinate ", from.min);
+        const int64_t first = std::max(from.min, to.min);
+        const int64_t extent =
+            std::min(int64_t{from.min} + from.extent, int64_t{to.min} + to.extent) - first;
+        if (extent <= 0) {
+            done_ = true;
+            return;
         }
-        source_ += skipped * from.stride * element;
-        if (to.extent == 1 || to.stride == 0) {
+        source_ += (first - from.min) * from.stride * element;
+        destination_ += (first - to.min) * to.stride * element;
+        if (extent == 1 || to.stride == 0) {
             continue;
         }
-        Loop loop{to.extent, from.stride * element, to.stride * element, 0};
+        Loop loop{extent, from.stride * element, to.stride * element, 0};
         if (ordered_stride(loop) < 0) {
             source_ += (loop.extent - 1) * loop.source_stride;
             destination_ += (loop.extent - 1) * loop.destination_stride;

@@ -29,8 +29,8 @@ class CopyCursor {
 public:
     enum class Order : uint8_t { BySource, ByDestination };
 
-    /// Covers the elements of `destination`, by rising address on the side that `order` names.
-    /// Rejects: a source of another element size or rank, or one that lacks some of them.
+    /// Covers the elements that both buffers have, as Halide's own copies do, by rising address on
+    /// the side that `order` names. Rejects: a source of another element size or rank.
     CopyCursor(const halide_buffer_t &source, const halide_buffer_t &destination, Order order);
 
     bool done() const { return done_; }

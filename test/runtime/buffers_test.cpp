@@ -267,11 +267,14 @@ TEST_F(BufferRules, HostAndDeviceMemoryComeAndGoTogether) {
     EXPECT_EQ(output.data(), nullptr);
 }
 
-TEST_F(BufferRules, ACopyFromTooSmallASourceIsRefused) {
-    Ints source = counting(4);
-    Ints destination(5);
-    EXPECT_NE(halide_buffer_copy(nullptr, source, device, destination), 0);
-    EXPECT_THAT(take_errors(), HasSubstr("the source has 4 from coordinate 0"));
+TEST_F(BufferRules, ACopyCoversWhatBothBuffersHave) {
+    Ints source = counting(4), destination = counting(5);
+    source.set_min(2);
+    ASSERT_EQ(destination.copy_to_device(device), 0);
+    ASSERT_EQ(halide_buffer_copy(nullptr, source, device, destination), 0);
+    ASSERT_EQ(destination.copy_to_host(), 0);
+    EXPECT_THAT(std::vector(destination.begin(), destination.end()),
+                testing::ElementsAre(0, 1, 0, 1, 2));
 }
 
 TEST_F(BufferRules, AShapeThatOutgrewItsMemoryIsRefused) {
