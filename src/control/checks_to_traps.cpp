@@ -57,17 +57,21 @@ Expr operand_mask(const Expr &e, const Expr &mask, int operand_lanes, int offset
     return concat(lanes);
 }
 
-/// Keeps the lane of `words` in which `failed` is first true.
-Expr first_failed_lane(const Expr &failed, const Expr &words) {
-    const int lanes = words.type().lanes();
-    if (failed.type().lanes() != lanes) {
+/// True in the first lane in which the vector `e` is, and in no other.
+Expr only_first_lane(const Expr &e) {
+    const int lanes = e.type().lanes();
+    const Expr lane = Ramp::make(0, 1, lanes);
+    const Expr candidates = Select::make(e, lane, Broadcast::make(lanes, lanes));
+    return lane == VectorReduce::make(VectorReduce::Min, candidates, 1);
+}
+
+/// The lane of `words` in which `chosen` is true.
+Expr pick_lane(const Expr &chosen, const Expr &words) {
+    if (chosen.type().lanes() != words.type().lanes()) {
         return lane_of(words, 0);
     }
-    const Expr lane = Ramp::make(0, 1, lanes);
-    const Expr first = VectorReduce::make(
-        VectorReduce::Min, Select::make(failed, lane, Broadcast::make(lanes, lanes)), 1);
     return VectorReduce::make(VectorReduce::Max,
-                              Select::make(lane == first, words, make_zero(words.type())), 1);
+                              Select::make(chosen, words, make_zero(words.type())), 1);
 }
 
 /// `s` without the Stores, and without the values that its Traps report if `values` is false.
@@ -245,8 +249,9 @@ private:
             const bool by_lane =
                 mask.defined() && mask.type().is_vector() && message.type().is_vector();
             const Expr shown = by_lane ? mask : Expr();
+            const Expr chosen = failed.type().is_vector() ? bind(only_first_lane(failed)) : failed;
             return table_->add(extract(message, shown), [&](const Expr &words) {
-                return first_failed_lane(failed, guard_value(shown, words));
+                return pick_lane(chosen, guard_value(shown, words));
             });
         });
         prelude_.push_back({{}, IfThenElse::make(any_lane(failed), trap)});

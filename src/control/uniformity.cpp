@@ -9,11 +9,6 @@
 namespace lanewise {
 namespace {
 
-bool is_atomic_call(const Expr &e) {
-    const auto *call = e.as<Call>();
-    return call && atomic_buffer(call);
-}
-
 class Analysis {
 public:
     Analysis(const Stmt &kernel, const ControlFeatures &features)
@@ -33,7 +28,7 @@ public:
             no_store_since_barrier_ = true;
         } else {
             analyze_children(s);
-            if (s.as<Store>() || (s.as<Evaluate>() && any_expression(s, is_atomic_call))) {
+            if (writes_shared(s)) {
                 no_store_since_barrier_ = false;
             }
         }
@@ -43,6 +38,26 @@ public:
 
 private:
     Uniformity::Facts &record(const Stmt &s) { return facts[s.get()]; }
+
+    bool is_shared(const std::string &buffer) const {
+        return buffer == vote_buffer ||
+               std::any_of(memory_.shared.begin(), memory_.shared.end(),
+                           [&](const Allocate *allocate) { return allocate->name == buffer; });
+    }
+
+    bool updates_shared(const Expr &e) const {
+        return any_node(e, [&](const Expr &node) {
+            const std::string *buffer = node.as<Call>() ? atomic_buffer(node.as<Call>()) : nullptr;
+            return buffer && is_shared(*buffer);
+        });
+    }
+
+    bool writes_shared(const Stmt &s) const {
+        if (const auto *store = s.as<Store>()) {
+            return is_shared(store->name) || updates_shared(store->value);
+        }
+        return s.as<Evaluate>() && updates_shared(s.as<Evaluate>()->value);
+    }
 
     Cause note(Cause &fact, const Expr &e, bool is_vote = false) {
         Cause cause = cause_of(e, is_vote);
@@ -107,11 +122,7 @@ private:
             return device->written ? fmt::format("a load from {}, which the kernel writes", buffer)
                                    : Cause();
         }
-        const bool is_shared =
-            buffer == vote_buffer ||
-            std::any_of(memory_.shared.begin(), memory_.shared.end(),
-                        [&](const Allocate *allocate) { return allocate->name == buffer; });
-        if (!is_shared) {
+        if (!is_shared(buffer)) {
             return fmt::format("a load from {}, of which each thread has its own", buffer);
         }
         return is_vote ? Cause() : fmt::format("a load from the shared memory {}", buffer);
@@ -134,7 +145,7 @@ private:
             }
             return cause.has_value();
         });
-        if (cause && any_node(e, is_atomic_call)) {
+        if (cause && updates_shared(e)) {
             no_store_since_barrier_ = false;
         }
         return cause;

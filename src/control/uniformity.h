@@ -22,7 +22,7 @@ struct Divergence {
 /// Finds what is the same for all threads of a workgroup: constants, arguments, block ids, the id
 /// along a dimension with one thread, and arithmetic on those. So is a load from such an address
 /// that all threads make, if the kernel never writes the buffer or if it is a vote: a let of shared
-/// memory that comes right before a barrier, with no store since the one before.
+/// memory that comes right before a barrier, with no store to shared memory since the one before.
 ///
 /// It looks at branches only. `rewrite_departures` accounts for the threads that have left.
 class Uniformity {

@@ -186,6 +186,15 @@ TEST(Control, UniformityNamesItsCause) {
                 HasSubstr("shared memory"));
 }
 
+TEST(Control, RecordingAFailureDoesNotSpoilAVote) {
+    const Stmt steered = Block::make(barrier(), IfThenElse::make(int_var("v") > 0, barrier()));
+    const Stmt kernel = make_kernel(1, 4, 1,
+                                    {store("shared", 0, 1), barrier(),
+                                     AssertStmt::make(int_var("n") > 0, error({t})),
+                                     LetStmt::make("v", load("shared", 0), steered)});
+    EXPECT_EQ(count_barriers(lower(kernel).kernel), 3);
+}
+
 TEST(Control, ThreadsThatAreOutOfRangeStillReachTheBarrier) {
     const Stmt work =
         Block::make({store("shared", t, t + 1), barrier(), store("out", t, load("shared", 1 - t))});
@@ -335,7 +344,13 @@ TEST(ControlProperty, RandomKernelsKeepTheirMeaningAndNeverDiverge) {
     for (uint64_t seed = first; seed < first + count; seed++) {
         const DeviceAPI api = apis[seed % apis.size()];
         const RandomKernel random = make_random_kernel(seed, api);
-        EXPECT_NO_THROW(expect_same_meaning(random, api, tally));
+        try {
+            expect_same_meaning(random, api, tally);
+        } catch (const Fault &fault) {
+            ADD_FAILURE() << fault.what();
+        } catch (const Halide::Error &error) {
+            ADD_FAILURE() << error.what();
+        }
         ASSERT_FALSE(HasFailure()) << "LANEWISE_CONTROL_SEED=" << seed << "\n" << random.kernel;
     }
     fmt::print("{} kernels: {} fail a check, and {} diverge before lowering\n", count, tally.failed,
