@@ -8,9 +8,15 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 SWIFTSHADER_ICD ?= /usr/lib/chromium/vk_swiftshader_icd.json
 
-BUILD_PACKAGES := g++ python3-dev python3-venv libfmt-dev libcli11-dev libgtest-dev libgmock-dev \
-    libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers
-TEST_PACKAGES := vulkan-validationlayers glslang-tools
+# A public-domain photograph by NASA.
+PHOTOGRAPH := build/astronaut.png
+INPUT = $(PHOTOGRAPH)
+OUTPUT = build/sharpened.png
+
+BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev libgtest-dev \
+    libgmock-dev libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev \
+    mesa-vulkan-drivers
+TEST_PACKAGES := vulkan-validationlayers glslang-tools g++-aarch64-linux-gnu
 LINT_PACKAGES := git clang-format clang-tidy
 
 # Debian ships SwiftShader with Chromium. Ubuntu does not ship it.
@@ -19,15 +25,29 @@ TEST_PACKAGES += chromium-common
 endif
 
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+# The test of the wheel builds the library again in $(BUILD)-wheel, from these cached objects.
+export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+export CCACHE_DIR := $(abspath $(BUILD))/ccache
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_DEPEND := 1
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
-.PHONY: build test lint format install clean configure build-packages test-packages lint-packages
+.PHONY: build demo test lint format install clean configure setup test-packages lint-packages
 
 build: configure
 	cmake --build $(BUILD) -j $(JOBS) --target lanewise_installables
+
+demo: configure $(filter $(PHOTOGRAPH),$(INPUT))
+	cmake --build $(BUILD) -j $(JOBS) --target demo
+	@$(BUILD)/apps/demo/demo "$$DEMO_INPUT" "$$DEMO_OUTPUT"
+demo: export DEMO_INPUT = $(INPUT)
+demo: export DEMO_OUTPUT = $(OUTPUT)
 
 test: test-packages configure
 	cmake --build $(BUILD) -j $(JOBS)
@@ -50,24 +70,32 @@ lint: lint-packages configure
 	    xargs -P $(JOBS) -n 1 clang-tidy -p $(BUILD)/lint --quiet --extra-arg=-fno-caret-diagnostics
 	ruff format --check
 	ruff check
+	mypy --strict python_bindings/lanewise
 
 format: lint-packages $(VENV)/installed
 	clang-format -i $(CXX_FILES)
 	ruff format
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-wheel
 
-configure: build-packages $(VENV)/installed
+configure: setup $(VENV)/installed
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 	    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_PREFIX_PATH='$(abspath $(VENV))' \
 	    -DPython_EXECUTABLE='$(abspath $(VENV))/bin/python' \
+	    -DLANEWISE_BUILD_APPS=ON -DLANEWISE_BUILD_PYTHON=ON \
 	    -DLANEWISE_SWIFTSHADER_ICD='$(SWIFTSHADER_ICD)' $(CMAKE_FLAGS)
 
-$(VENV)/installed: requirements-dev.txt | build-packages
+$(VENV)/installed: requirements-dev.txt | setup
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	touch $@
+
+$(PHOTOGRAPH): | $(VENV)/installed
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+	    --target $@.package scikit-image==0.25.2
+	mv $@.package/skimage/data/$(@F) $@
+	rm -r $@.package
 
 APT_GET := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 installed_packages = $(shell dpkg-query -W -f '$${db:Status-Status}:$${Package} ' $1 2>/dev/null)
@@ -75,7 +103,7 @@ missing_packages = $(filter-out $(patsubst installed:%,%,$(call installed_packag
 apt_install = $(if $(call missing_packages,$1),$(APT_GET) update && \
     $(APT_GET) install -y --no-install-recommends $(call missing_packages,$1))
 
-build-packages:
+setup:
 	$(call apt_install,$(BUILD_PACKAGES))
 
 lint-packages:

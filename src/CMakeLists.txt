@@ -4,15 +4,21 @@ target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_link_libraries(lanewise PUBLIC Halide::Halide PRIVATE fmt::fmt-header-only)
 target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>)
 
+# A compile spends its time in Halide and LLVM, and -O3 makes this library three times slower to build.
+target_compile_options(lanewise PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_subdirectory(cli)
 add_subdirectory(control)
+add_subdirectory(driver)
 add_subdirectory(fixup)
 add_subdirectory(ir)
 add_subdirectory(legalize)
 add_subdirectory(lower)
 add_subdirectory(memory)
 add_subdirectory(narrow)
-add_subdirectory(optimize)
 add_subdirectory(offload)
+add_subdirectory(optimize)
 add_subdirectory(runtime)
-add_subdirectory(driver)
 add_subdirectory(spirv)
+
+lanewise_unity_by_folder(lanewise)

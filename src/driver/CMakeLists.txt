@@ -1,6 +1,25 @@
 target_sources(lanewise PRIVATE
     compile_pipeline.cpp
+    devices.cpp
     enable.cpp
+    generator_driver.cpp
+    generator_hook.cpp
     jit.cpp
     pass_list.cpp
-    pass_runner.cpp passes.cpp)
+    pass_runner.cpp
+    passes.cpp)
+target_link_libraries(lanewise PRIVATE lanewise_runtime_core)
+
+add_library(lanewise_generator_main STATIC generator_main.cpp)
+add_library(Lanewise::GeneratorMain ALIAS lanewise_generator_main)
+set_target_properties(lanewise_generator_main PROPERTIES
+    EXPORT_NAME GeneratorMain OUTPUT_NAME lanewise_generator)
+target_include_directories(lanewise_generator_main PRIVATE ..)
+target_link_libraries(lanewise_generator_main PUBLIC Lanewise::Lanewise)
+
+# Linked whole, so that a second main is an error and never the one that runs.
+add_library(lanewise_generator INTERFACE)
+add_library(Lanewise::Generator ALIAS lanewise_generator)
+set_target_properties(lanewise_generator PROPERTIES EXPORT_NAME Generator)
+target_link_libraries(lanewise_generator
+    INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,Lanewise::GeneratorMain>)

@@ -1,4 +1,4 @@
-#include "lanewise/lanewise.h"
+#include "driver/enable.h"
 
 #include "driver/compile_pipeline.h"
 #include "driver/jit.h"
@@ -7,10 +7,12 @@
 namespace lanewise {
 namespace {
 
+enum class Jit { Possible, Never };
+
 class LoweringPass : public IRMutator {
 public:
-    LoweringPass(const Target &target, const Options &options)
-        : target_(target), options_(options) {}
+    LoweringPass(const Target &target, const Options &options, Jit jit)
+        : target_(target), options_(options), jit_(jit) {}
 
     void retire() { options_.reset(); }
 
@@ -20,7 +22,7 @@ public:
             return pipeline;
         }
         // A pass is not told whether its pipeline is for the JIT.
-        if (target_.has_feature(Target::Vulkan)) {
+        if (jit_ == Jit::Possible && target_.has_feature(Target::Vulkan)) {
             export_runtime_to_jit();
         }
         return compile_pipeline(pipeline, target_, *options_);
@@ -29,10 +31,11 @@ public:
 private:
     Target target_;
     std::optional<Options> options_;
+    Jit jit_;
 };
 
 template <typename Owner>
-void install(Owner &owner, const Target &target, const Options &options) {
+void install(Owner &owner, const Target &target, const Options &options, Jit jit) {
     if (!owner.defined()) {
         user_error("enable() was given an undefined Func or Pipeline. Define it first.");
     }
@@ -48,17 +51,21 @@ void install(Owner &owner, const Target &target, const Options &options) {
             pass->retire();
         }
     }
-    owner.add_custom_lowering_pass(new LoweringPass(target, options));
+    owner.add_custom_lowering_pass(new LoweringPass(target, options, jit));
 }
 
 }  // namespace
 
 void enable(Pipeline &pipeline, const Target &target, const Options &options) {
-    install(pipeline, target, options);
+    install(pipeline, target, options, Jit::Possible);
 }
 
 void enable(Func &func, const Target &target, const Options &options) {
-    install(func, target, options);
+    install(func, target, options, Jit::Possible);
+}
+
+void enable_ahead_of_time(Pipeline &pipeline, const Target &target, const Options &options) {
+    install(pipeline, target, options, Jit::Never);
 }
 
 }  // namespace lanewise

@@ -19,6 +19,7 @@ target_include_directories(lanewise_runtime_core PUBLIC ${PROJECT_SOURCE_DIR}/sr
 target_include_directories(lanewise_runtime_core SYSTEM PUBLIC
     ${VOLK_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(lanewise_runtime_core PUBLIC Halide::Runtime Threads::Threads ${CMAKE_DL_LIBS})
+lanewise_unity_by_folder(lanewise_runtime_core)
 
 add_library(lanewise_runtime STATIC aot.cpp)
 add_library(Lanewise::Runtime ALIAS lanewise_runtime)
@@ -31,5 +32,3 @@ target_sources(lanewise_runtime PRIVATE $<TARGET_OBJECTS:lanewise_runtime_core>)
 set_target_properties(lanewise_runtime_core lanewise_runtime PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 set_target_properties(lanewise_runtime PROPERTIES EXPORT_NAME Runtime)
-
-target_link_libraries(lanewise PRIVATE lanewise_runtime_core)

@@ -14,7 +14,7 @@ namespace {
 
 using spv::Op;
 
-[[noreturn]] void unknown(const Expr &e) {
+[[noreturn]] void unknown_operation(const Expr &e) {
     internal_error("the SPIR-V emitter can't print this {}: {}", e.type(), e);
 }
 
@@ -131,7 +131,7 @@ Id print_cast(FunctionBuilder &function, const Cast *op, Id operand) {
     const Type from = op->value.type();
     const Type to = op->type;
     if (from.is_bool() || to.is_bool()) {
-        unknown(op);
+        unknown_operation(op);
     }
     Op conversion = from.is_int() ? Op::OpSConvert : Op::OpUConvert;
     if (from.is_float() && to.is_float()) {
@@ -198,7 +198,7 @@ Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) 
         return call_glsl(function, GLSLstd450UMin, type, {lowest, splat(function, type, 32)});
     }
     if (op->args.empty()) {
-        unknown(op);
+        unknown_operation(op);
     }
 
     const std::string name = name_without_type(op);
@@ -218,7 +218,7 @@ Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) 
         }
         return result;
     }
-    unknown(op);
+    unknown_operation(op);
 }
 
 }  // namespace
@@ -266,7 +266,7 @@ Id print_operation(FunctionBuilder &function, const Expr &e, const Words &operan
             return call_glsl(function, *name, e.type(), operands);
         }
     }
-    unknown(e);
+    unknown_operation(e);
 }
 
 }  // namespace lanewise::spirv

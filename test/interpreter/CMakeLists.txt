@@ -2,9 +2,9 @@ add_library(lanewise_interpreter STATIC arithmetic.cpp calls.cpp evaluator.cpp i
                                         memory.cpp value.cpp)
 target_include_directories(lanewise_interpreter PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise_interpreter PUBLIC Lanewise::Lanewise fmt::fmt-header-only)
-# Fuzzers spend their time here. A unity build parses Halide.h once.
+# Fuzzers spend their time here.
 target_compile_options(lanewise_interpreter PRIVATE -O1)
-set_target_properties(lanewise_interpreter PROPERTIES UNITY_BUILD ON)
+lanewise_unity_by_folder(lanewise_interpreter)
 
 target_link_libraries(lanewise_tests PRIVATE lanewise_interpreter)
 target_sources(lanewise_tests PRIVATE interpreter_test.cpp)

@@ -14,7 +14,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-constexpr int samples = 512;
+constexpr int update_count = 512;
 constexpr int bins = 7;
 
 using Update = std::function<Expr(const Expr &old, const Expr &value)>;
@@ -53,10 +53,10 @@ enum class Memory { Buffer, Shared };
 
 /// One row of bins for each update, all in one kernel. The lanes of a vector often share a bin.
 Func histograms(Type type, Memory memory, int lanes, bool on_gpu) {
-    const Buffer<> values = noise(type, {samples}, 1);
-    const Buffer<> keys = noise(UInt(8), {samples}, 2);
+    const Buffer<> values = noise(type, {update_count}, 1);
+    const Buffer<> keys = noise(UInt(8), {update_count}, 2);
     const Var x("x"), y("y");
-    const RDom r(0, samples);
+    const RDom r(0, update_count);
     std::vector<Expr> rows;
     std::vector<Func> stages;
     for (const Update &update : updates_for(type)) {

@@ -11,6 +11,7 @@ target_include_directories(lanewise_runtime_tests SYSTEM PRIVATE ${CMAKE_CURRENT
     $<TARGET_PROPERTY:lanewise_runtime_core,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
 target_compile_options(lanewise_runtime_tests PRIVATE -O0)
 target_link_options(lanewise_runtime_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=dlopen)
+lanewise_unity_by_folder(lanewise_runtime_tests)
 
 find_program(GLSLANG_VALIDATOR glslangValidator REQUIRED)
 function(add_test_shader name)

@@ -1,0 +1,5 @@
+find_library(STB_LIBRARY stb REQUIRED)
+
+add_executable(demo image.cpp main.cpp sharpen.cpp)
+target_compile_options(demo PRIVATE -O1)  # Halide makes the code that matters.
+target_link_libraries(demo PRIVATE Lanewise::Lanewise Halide::Tools ${STB_LIBRARY})

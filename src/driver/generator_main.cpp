@@ -1,0 +1,5 @@
+#include "driver/generator_driver.h"
+
+int main(int argc, char **argv) {
+    return lanewise::run_generator(argc, argv);
+}

@@ -1,0 +1,197 @@
+"""Lanewise as users get it: installed under a prefix, as a wheel, and built for another machine.
+
+Each test works in an empty folder outside the checkout, with no path to Lanewise or Halide but
+the one that the documentation gives.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+SOURCE = HERE.parent.parent
+BUILD = Path(os.environ["BUILD_DIR"])
+TOOLCHAIN = SOURCE / "cmake" / "toolchains" / "aarch64-linux-gnu.cmake"
+CMAKE = shutil.which("cmake")
+NINJA = ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}"]
+
+# CMake also searches beside the folders on PATH, where it would find the tests' own Halide.
+BARE_ENVIRONMENT = {"PATH": os.defpath} | {
+    name: value for name, value in os.environ.items() if name.startswith("VK_")
+}
+
+
+def run(*command: object, succeeds: bool = True, env: dict[str, str] = BARE_ENVIRONMENT) -> str:
+    result = subprocess.run(
+        list(map(str, command)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=env,
+    )
+    assert (result.returncode == 0) == succeeds, result.stdout
+    return result.stdout
+
+
+def build(source: Path, folder: Path, *definitions: str) -> Path:
+    run(CMAKE, "-S", source, "-B", folder, *NINJA, *definitions)
+    run(CMAKE, "--build", folder)
+    return folder
+
+
+def configure_error(folder: Path, commands: str, *definitions: str) -> str:
+    header = "cmake_minimum_required(VERSION 3.28)\nproject(user CXX)\n"
+    (folder / "CMakeLists.txt").write_text(header + commands)
+    output = run(CMAKE, "-S", folder, "-B", folder / "b", *NINJA, *definitions, succeeds=False)
+    return " ".join(output.split())
+
+
+def assert_runs_on_the_runtime_alone(program: Path) -> None:
+    assert run(program) == "170 255\n"
+    needed = re.findall(r"Shared library: \[(.*)\]", run("readelf", "--dynamic", program))
+    assert "libc.so.6" in needed
+    assert not re.search("Halide|lanewise|vulkan|SPIRV", " ".join(needed))
+    assert "spvValidate" not in run("nm", program)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("install")
+    run(CMAKE, "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved here")
+
+
+@pytest.fixture(scope="module")
+def host_build(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("host")
+    return build(HERE / "project", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+@pytest.fixture(scope="module")
+def wheel_environment(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A new virtual environment with the wheel in it. Nothing is downloaded."""
+    folder = tmp_path_factory.mktemp("wheel")
+    pip = [sys.executable, "-m", "pip"]
+    # Beside the main build, where relative paths are the same and ccache has every object.
+    settings = [f"-Cbuild-dir={BUILD}-wheel"]
+    offline = ["--no-deps", "--no-index"]
+    run(
+        *pip,
+        "wheel",
+        SOURCE,
+        "-w",
+        folder,
+        "--no-build-isolation",
+        *offline,
+        *settings,
+        env=dict(os.environ),
+    )
+
+    root = folder / "environment"
+    venv.create(root, symlinks=True)
+    site = Path(sysconfig.get_path("platlib", "venv", {"base": root, "platbase": root}))
+    for name in ["halide", "numpy"]:
+        distribution = metadata.distribution(name)
+        for top in {file.parts[0] for file in distribution.files} - {".."}:
+            (site / top).symlink_to(distribution.locate_file(top))
+    run(*pip, "--python", root, "install", *offline, *folder.glob("lanewise-*.whl"))
+    return root
+
+
+def test_installed_package_builds_jit_and_aot_programs(host_build: Path) -> None:
+    assert run(host_build / "jit") == "289 3969\n"
+    assert_runs_on_the_runtime_alone(host_build / "aot")
+
+
+def test_installed_command_finds_its_package(prefix: Path) -> None:
+    folder = Path(run(prefix / "bin" / "lanewise", "cmake-dir").strip())
+
+    assert folder.is_relative_to(prefix)
+    assert (folder / "LanewiseConfig.cmake").is_file()
+
+
+def test_a_halide_generator_is_refused(prefix: Path, tmp_path: Path) -> None:
+    commands = f"""
+        find_package(Lanewise REQUIRED)
+        add_halide_generator(plain SOURCES "{SOURCE}/test/generators/generators.cpp")
+        add_lanewise_library(brighten FROM plain FEATURES vulkan)
+    """
+    error = configure_error(tmp_path, commands, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+    assert "plain would bypass Lanewise" in error
+
+
+def test_another_halide_is_refused(prefix: Path, tmp_path: Path) -> None:
+    (tmp_path / "HalideConfig.cmake").write_text("add_library(Halide::Halide INTERFACE IMPORTED)")
+    (tmp_path / "HalideConfigVersion.cmake").write_text("set(PACKAGE_VERSION 22.0.0)")
+    commands = f"""
+        find_package(Halide REQUIRED PATHS "{tmp_path}")
+        find_package(Lanewise REQUIRED)
+    """
+    error = configure_error(tmp_path, commands, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+    assert "needs Halide 21.0.0" in error
+    assert "22.0.0" in error
+
+
+def test_cross_build_links_for_aarch64(host_build: Path, tmp_path: Path) -> None:
+    halide = metadata.distribution("halide").locate_file("halide")
+    toolchain = f"-DCMAKE_TOOLCHAIN_FILE={TOOLCHAIN}"
+    runtime = build(
+        SOURCE,
+        tmp_path / "runtime",
+        toolchain,
+        "-DLANEWISE_RUNTIME_ONLY=ON",
+        f"-DHalideHelpers_DIR={next(halide.glob('lib*/cmake/HalideHelpers'))}",
+    )
+    run(CMAKE, "--install", runtime, "--prefix", tmp_path / "prefix")
+
+    generators = f"-Duser-halide_generators_ROOT={host_build}"
+    package = f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"
+    user = build(
+        HERE / "project", tmp_path / "user", toolchain, generators, package, "-DHalide_TARGET=cmake"
+    )
+
+    assert "AArch64" in run("readelf", "--file-header", user / "aot")
+    assert " T lanewise_launch" in run("nm", user / "aot")
+
+
+def test_wheel_runs_the_readme_example(wheel_environment: Path, tmp_path: Path) -> None:
+    example = re.search(r"```python\n(.*?)```", (SOURCE / "README.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "example.py").write_text(example)
+
+    output = run(wheel_environment / "bin" / "python", tmp_path / "example.py")
+
+    assert output.strip() == example.rsplit("# ", 1)[1].strip()
+
+
+def test_wheel_is_typed(wheel_environment: Path, tmp_path: Path) -> None:
+    python = ["--python-executable", wheel_environment / "bin" / "python"]
+    misuse = "import lanewise; lanewise.enable(1, 2, colour='red')"
+    mypy = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path, *python, "-c", misuse]
+
+    assert 'Unexpected keyword argument "colour"' in run(*mypy, succeeds=False)
+
+
+def test_wheel_builds_a_project_with_a_python_generator(
+    wheel_environment: Path, tmp_path: Path
+) -> None:
+    programs = wheel_environment / "bin"
+    build(
+        HERE / "project",
+        tmp_path,
+        f"-DCMAKE_PREFIX_PATH={run(programs / 'lanewise', 'cmake-dir').strip()}",
+        f"-DPython_EXECUTABLE={programs / 'python'}",
+        "-DGENERATOR_SOURCE=../../generators/brighten_generator.py",
+    )
+
+    assert run(tmp_path / "jit") == "289 3969\n"
+    assert_runs_on_the_runtime_alone(tmp_path / "aot")

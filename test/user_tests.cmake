@@ -1,0 +1,25 @@
+# Tests that use Lanewise from outside: through its programs, its Python package and its installs.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+
+# Runs pytest on FOLDER, on lavapipe. Further arguments are NAME=VALUE environment variables.
+function(lanewise_add_pytest name folder)
+    lanewise_add_driver_test(${name} lavapipe ${Python_EXECUTABLE} -m pytest --quiet --capture=no
+                             -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    set_property(TEST ${name}.lavapipe APPEND PROPERTY ENVIRONMENT
+                 VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+                 PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ARGN})
+    set_property(TEST ${name}.lavapipe PROPERTY FAIL_REGULAR_EXPRESSION "Validation [A-Z]")
+endfunction()
+
+add_subdirectory(generators)
+
+lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo>)
+lanewise_add_pytest(command cli LANEWISE=$<TARGET_FILE:lanewise_cli>)
+lanewise_add_pytest(generator_command_line generators
+                    GENERATOR=$<TARGET_FILE:test_generators> RUNGEN=$<TARGET_FILE:rungen>
+                    LI2018=$<TARGET_FILE:Halide::Li2018>)
+lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR})
+lanewise_add_pytest(python python)
+
+# It is the longest, so it starts first.
+set_property(TEST package.lavapipe PROPERTY COST 1000)
