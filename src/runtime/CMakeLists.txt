@@ -20,6 +20,8 @@ target_include_directories(lanewise_runtime_core SYSTEM PUBLIC
     ${VOLK_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(lanewise_runtime_core PUBLIC Halide::Runtime Threads::Threads ${CMAKE_DL_LIBS})
 lanewise_unity_by_folder(lanewise_runtime_core)
+# It must be the first to include volk.h, which then defines its functions.
+set_source_files_properties(vulkan.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(lanewise_runtime STATIC aot.cpp)
 add_library(Lanewise::Runtime ALIAS lanewise_runtime)
