@@ -44,7 +44,7 @@ void attach_view(Session &session, const halide_buffer_t &parent, int64_t elemen
     attach(session.context(), placement, view);
 }
 
-void detach(Session &session, halide_buffer_t &buffer) {
+void detach(Session &session, halide_buffer_t &buffer, bool may_cache) {
     if (buffer.device == 0) {
         return;
     }
@@ -57,7 +57,7 @@ void detach(Session &session, halide_buffer_t &buffer) {
     if (context != nullptr) {
         context->buffers.release(*allocation);
         try {
-            context->buffers.trim();
+            may_cache ? context->buffers.trim() : context->buffers.purge();
         } catch (const Error &) {
             // Halide's buffers assert that freeing succeeds. Those that were lost will report it.
             return;

@@ -19,7 +19,7 @@ void attach_view(Session &session, const halide_buffer_t &parent, int64_t elemen
                  halide_buffer_t &view);
 
 /// Undoes either of the above. It works on a lost device, after a fork and during exit.
-void detach(Session &session, halide_buffer_t &buffer);
+void detach(Session &session, halide_buffer_t &buffer, bool may_cache);
 
 /// Rejects: a buffer that is not on this device, that was lost, or that has outgrown its memory.
 Placement placement_of(Session &session, const halide_buffer_t &buffer);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
@@ -10,6 +11,10 @@ namespace {
 
 struct Process {
     std::mutex mutex;
+    // Kept once a device is opened. A driver is unloaded with its last instance, and NVIDIA's
+    // stops working when it is loaded again and again.
+    std::unique_ptr<Instance> instance;
+    std::vector<DeviceInfo> devices;  // as last seen
     std::unique_ptr<Context> context;
     int sessions = 0;
     bool forked = false;
@@ -30,8 +35,19 @@ Process &process() {
 
 void after_fork_in_child() {
     Process &state = process();
-    state.forked = state.context != nullptr || state.sessions > 0;
+    state.forked = state.instance != nullptr || state.sessions > 0;
     new (&state.mutex) std::mutex;  // a thread that the child lacks may have held it
+}
+
+void finish_submitted_work() {
+    try {
+        Session session;
+        if (const Context *context = session.open_context()) {
+            session.wait(context->queue.last_submitted());
+        }
+    } catch (const std::exception &) {
+        return;  // the buffers that the loss affects will report it
+    }
 }
 
 /// Lets submitted work finish before a thread ends. For the thread that calls exit(), that is
@@ -40,17 +56,55 @@ struct FinishAtThreadExit {
     FinishAtThreadExit() = default;
     FinishAtThreadExit(const FinishAtThreadExit &) = delete;
     FinishAtThreadExit &operator=(const FinishAtThreadExit &) = delete;
-    ~FinishAtThreadExit() {
-        try {
-            Session session;
-            if (const Context *context = session.open_context()) {
-                session.wait(context->queue.last_submitted());
-            }
-        } catch (const std::exception &) {
-            return;  // the buffers that the loss affects will report it
-        }
-    }
+    ~FinishAtThreadExit() { finish_submitted_work(); }
 };
+
+void before_the_driver_exits() {
+    finish_submitted_work();  // the thread that calls exit() may never have used the device
+    process().exiting = true;
+}
+
+void refuse_if_out_of_reach(const Process &state) {
+    if (state.forked) {
+        fail("this process was forked after its parent opened the Vulkan device, which a child "
+             "can't use. Fork before the first pipeline runs, or start a new program");
+    }
+    if (state.exiting) {
+        fail("the device can't be used once the program is exiting: its driver may be gone");
+    }
+}
+
+std::vector<Adapter> survey(Process &state, const Instance &instance) {
+    std::vector<Adapter> adapters = instance.adapters();
+    std::vector<DeviceInfo> devices(adapters.size());
+    std::transform(adapters.begin(), adapters.end(), devices.begin(),
+                   [](const Adapter &adapter) { return adapter.info; });
+    state.devices = std::move(devices);
+    return adapters;
+}
+
+/// A first look leaves no instance behind, so that a process may choose a device and then fork.
+const std::vector<DeviceInfo> &known_devices(Process &state) {
+    if (state.devices.empty()) {
+        refuse_if_out_of_reach(state);
+        survey(state, Instance());
+    }
+    return state.devices;
+}
+
+void open_device(Process &state) {
+    Settings settings = Settings::from_environment();
+    // An instance that sees no device is not kept, so that the next call looks for drivers again.
+    auto fresh = state.instance == nullptr ? std::make_unique<Instance>() : nullptr;
+    std::vector<Adapter> adapters = survey(state, fresh != nullptr ? *fresh : *state.instance);
+    if (fresh != nullptr) {
+        state.instance = std::move(fresh);
+    }
+    Adapter &chosen = adapters[choose_device(state.devices, settings.device)];
+    state.context = std::make_unique<Context>(std::move(chosen), std::move(settings));
+    // Registered after the driver's own exit handlers, so it runs before them.
+    std::atexit(before_the_driver_exits);
+}
 
 }  // namespace
 
@@ -73,9 +127,10 @@ MemoryPool::Lease Context::allocate(MemoryPool &pool, uint64_t size) {
     }
     purge_memory();
     try {
-        return pool.allocate(size);
-    } catch (const VulkanError &error) {
-        fail("can't allocate ", size, " bytes on ", device.adapter().info.name, ": ", error.what());
+        return pool.allocate(size, MemoryPool::Growth::Least);
+    } catch (Error &error) {
+        error.prefix("can't allocate ", size, " bytes on ", device.adapter().info.name, ": ");
+        throw;
     }
 }
 
@@ -98,17 +153,9 @@ Session::~Session() {
 
 Context &Session::context() {
     Process &state = process();
-    if (state.forked) {
-        fail("this process was forked after its parent opened the Vulkan device, which a child "
-             "can't use. Fork before the first pipeline runs, or start a new program");
-    }
-    if (state.exiting) {
-        fail("the device can't be used once the program is exiting: its driver may be gone");
-    }
+    refuse_if_out_of_reach(state);
     if (state.context == nullptr) {
-        state.context = std::make_unique<Context>();
-        // Registered after the driver's own exit handlers, so it runs before them.
-        std::atexit([] { process().exiting = true; });
+        open_device(state);
     }
     thread_local const FinishAtThreadExit finish;
     return *state.context;
@@ -138,10 +185,7 @@ void Session::release_device() {
 
 std::vector<DeviceInfo> list_devices() {
     Session session;
-    if (process().context != nullptr) {
-        return process().context->device.instance().devices();
-    }
-    return Instance().devices();
+    return known_devices(process());
 }
 
 DeviceInfo selected_device() {
@@ -149,7 +193,8 @@ DeviceInfo selected_device() {
     if (process().context != nullptr) {
         return process().context->device.adapter().info;
     }
-    return Instance().choose(Settings::from_environment().device).info;
+    const std::vector<DeviceInfo> &devices = known_devices(process());
+    return devices[choose_device(devices, Settings::from_environment().device)];
 }
 
 }  // namespace lanewise::runtime

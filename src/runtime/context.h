@@ -23,7 +23,7 @@ struct Scratch {
 struct Context {
     static constexpr size_t max_pipelines = 2048;
 
-    Context() = default;
+    Context(Adapter adapter, Settings settings) : device(std::move(adapter), std::move(settings)) {}
     Context(const Context &) = delete;
     Context &operator=(const Context &) = delete;
     ~Context();
@@ -32,11 +32,12 @@ struct Context {
     MemoryPool::Lease allocate(MemoryPool &pool, uint64_t size);
     void purge_memory();
 
-    Device device{Settings::from_environment()};
+    Device device;
     Queue queue{device};
-    MemoryPool buffers{device, queue, MemoryPool::Kind::Buffers};
-    MemoryPool staging{device, queue, MemoryPool::Kind::Staging};
-    MemoryPool arguments{device, queue, MemoryPool::Kind::Arguments};
+    uint32_t slabs = 0;
+    MemoryPool buffers{device, queue, slabs, MemoryPool::Kind::Buffers};
+    MemoryPool staging{device, queue, slabs, MemoryPool::Kind::Staging};
+    MemoryPool arguments{device, queue, slabs, MemoryPool::Kind::Arguments};
     PipelineCache pipelines{device, queue, max_pipelines};
     Scratch scratch;
 
@@ -54,7 +55,7 @@ public:
     ~Session();
 
     /// Opens the device if need be.
-    /// Rejects: use during exit, or in a child that was forked with the device open.
+    /// Rejects: use during exit, or in a child that was forked after the device was first opened.
     Context &context();
 
     /// Null if no device is open, or if it may no longer be used.

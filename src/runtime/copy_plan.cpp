@@ -69,15 +69,18 @@ CopyCursor::CopyCursor(const halide_buffer_t &source, const halide_buffer_t &des
             destination_ += (loop.extent - 1) * loop.destination_stride;
             loop = {loop.extent, -loop.source_stride, -loop.destination_stride, 0};
         }
-        loops_.push_back(loop);
+        if (loop_count_ == max_loops) {
+            fail("can't copy a buffer with more than ", max_loops,
+                 " dimensions of several elements");
+        }
+        loops_[loop_count_++] = loop;
     }
-    std::sort(loops_.begin(), loops_.end(),
+    std::sort(loops_.begin(), loops_.begin() + loop_count_,
               [&](const Loop &a, const Loop &b) { return ordered_stride(a) < ordered_stride(b); });
     int64_t size = element;
-    while (!loops_.empty() && loops_[0].source_stride == size &&
-           loops_[0].destination_stride == size) {
-        size *= loops_[0].extent;
-        loops_.erase(loops_.begin());
+    while (first_loop_ < loop_count_ && loops_[first_loop_].source_stride == size &&
+           loops_[first_loop_].destination_stride == size) {
+        size *= loops_[first_loop_++].extent;
     }
     size_ = size;
 }
@@ -88,7 +91,8 @@ void CopyCursor::advance(uint64_t bytes) {
         return;
     }
     taken_ = 0;
-    for (Loop &loop : loops_) {
+    for (size_t i = first_loop_; i < loop_count_; i++) {
+        Loop &loop = loops_[i];
         const int64_t step = loop.index + 1 < loop.extent ? 1 : -loop.index;
         loop.index += step;
         source_ += step * loop.source_stride;

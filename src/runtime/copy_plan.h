@@ -3,8 +3,8 @@
 
 #include <HalideRuntime.h>
 
+#include <array>
 #include <cstdint>
-#include <vector>
 
 namespace lanewise::runtime {
 
@@ -49,7 +49,12 @@ private:
         int64_t index;
     };
 
-    std::vector<Loop> loops_;  // innermost first
+    // Each loop at least doubles a copy. They are kept in place, so that a copy allocates nothing.
+    static constexpr size_t max_loops = 48;
+
+    std::array<Loop, max_loops> loops_{};  // innermost first
+    size_t first_loop_ = 0;                // those before it are part of a run
+    size_t loop_count_ = 0;
     int64_t source_ = 0;
     int64_t destination_ = 0;
     uint64_t size_ = 0;

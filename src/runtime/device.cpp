@@ -2,8 +2,8 @@
 
 namespace lanewise::runtime {
 
-Device::Device(Settings settings)
-    : settings_(std::move(settings)), adapter_(instance_.choose(settings_.device)) {
+Device::Device(Adapter adapter, Settings settings)
+    : settings_(std::move(settings)), adapter_(std::move(adapter)) {
     const VkPhysicalDeviceFeatures &supported = adapter_.features->head.features;
     VkPhysicalDeviceFeatures2 features = adapter_.features->head;
     features.features = {};

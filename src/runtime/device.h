@@ -7,14 +7,13 @@
 
 namespace lanewise::runtime {
 
-/// The logical device that the settings choose, with every optional feature that kernels may use.
+/// A logical device, with every optional feature that kernels may use.
 class Device {
 public:
-    explicit Device(Settings settings);
+    Device(Adapter adapter, Settings settings);
 
     VkDevice handle() const { return handle_.get(); }
     const Settings &settings() const { return settings_; }
-    const Instance &instance() const { return instance_; }
     const Adapter &adapter() const { return adapter_; }
     const VkPhysicalDeviceLimits &limits() const { return adapter_.limits; }
 
@@ -28,8 +27,7 @@ private:
     };
 
     Settings settings_;
-    Instance instance_;
-    const Adapter &adapter_;
+    Adapter adapter_;
     std::unique_ptr<VkDevice_T, Destroy> handle_;
 };
 

@@ -19,7 +19,16 @@ int guarded(void *user_context, halide_error_code_t code, const Action &action) 
     std::array<char, 2048> message;  // not a string, so that running out of memory is reported too
     try {
         Session session;
-        action(session);
+        try {
+            action(session);
+        } catch (const VulkanError &error) {
+            // Drivers report a loss from more calls than the specification lists.
+            Context *context = session.open_context();
+            if (context != nullptr && error.result() == VK_ERROR_DEVICE_LOST) {
+                context->queue.lose(error.call(), error.result());
+            }
+            throw;
+        }
         return halide_error_code_success;
     } catch (const std::exception &error) {
         std::snprintf(message.data(), message.size(), "Lanewise: %s\n", error.what());
@@ -38,8 +47,9 @@ int device_malloc(void *user_context, halide_buffer_t *buffer) {
 }
 
 int device_free(void *user_context, halide_buffer_t *buffer) {
+    const bool may_cache = halide.can_reuse_allocations(user_context);
     return guarded(user_context, halide_error_code_device_free_failed,
-                   [&](Session &session) { detach(session, *buffer); });
+                   [&](Session &session) { detach(session, *buffer, may_cache); });
 }
 
 int device_sync(void *user_context, halide_buffer_t *buffer) {
@@ -56,6 +66,14 @@ int device_sync(void *user_context, halide_buffer_t *buffer) {
 int device_release(void *user_context) {
     return guarded(user_context, halide_error_code_gpu_device_error,
                    [](Session &session) { session.release_device(); });
+}
+
+int release_unused(void *user_context) {
+    return guarded(user_context, halide_error_code_gpu_device_error, [](Session &session) {
+        if (Context *context = session.open_context()) {
+            context->purge_memory();
+        }
+    });
 }
 
 int copy_to_host(void *user_context, halide_buffer_t *buffer) {
@@ -182,6 +200,8 @@ void bind_halide(const HalideFunctions &functions) {
     halide = functions;
     halide.generic.compute_capability = compute_capability;
     halide.generic.impl = reinterpret_cast<const halide_device_interface_impl_t *>(&implementation);
+    static halide_device_allocation_pool pool{release_unused, nullptr};
+    halide.register_pool(&pool);
 }
 
 const halide_device_interface_t *device_interface() {

@@ -6,15 +6,9 @@
 
 namespace lanewise::runtime {
 
-/// A failure with a message for the user. It becomes a Halide error at the runtime's boundary.
-class Error : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
-
-/// Throws an Error whose message is `parts`, strings and integers, one after another.
+/// `parts`, strings and integers, one after another.
 template <typename... Parts>
-[[noreturn]] void fail(const Parts &...parts) {
+std::string joined(const Parts &...parts) {
     std::string message;
     const auto append = [&](const auto &part) {
         if constexpr (std::is_integral_v<std::decay_t<decltype(part)>>) {
@@ -24,7 +18,24 @@ template <typename... Parts>
         }
     };
     (append(parts), ...);
-    throw Error(message);
+    return message;
+}
+
+/// A failure with a message for the user. It becomes a Halide error at the runtime's boundary.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+
+    /// Says what was being done, for a handler that passes the error on.
+    template <typename... Parts>
+    void prefix(const Parts &...parts) {
+        *this = Error(joined(parts..., what()));
+    }
+};
+
+template <typename... Parts>
+[[noreturn]] void fail(const Parts &...parts) {
+    throw Error(joined(parts...));
 }
 
 }  // namespace lanewise::runtime

@@ -14,6 +14,14 @@ constexpr uint32_t newest_minor = 3;
 constexpr const char *install_a_driver =
     ". Install your GPU's Vulkan driver, or a software one (Debian: mesa-vulkan-drivers)";
 
+/// The first of these is the loader's answer to no driver, the second to drivers with no device.
+void check_for_driver(const char *call, VkResult result) {
+    if (result == VK_ERROR_INCOMPATIBLE_DRIVER || result == VK_ERROR_INITIALIZATION_FAILED) {
+        fail("found no Vulkan device: ", VulkanError(call, result).what(), install_a_driver);
+    }
+    check(call, result);
+}
+
 /// Runs Vulkan's two-call idiom for a list, again if the list grows in between.
 template <typename Item, typename Query>
 std::vector<Item> enumerate(const char *call, const Query &query) {
@@ -21,12 +29,12 @@ std::vector<Item> enumerate(const char *call, const Query &query) {
     VkResult result = VK_INCOMPLETE;
     while (result == VK_INCOMPLETE) {
         uint32_t count = 0;
-        check(call, query(&count, nullptr));
+        check_for_driver(call, query(&count, nullptr));
         items.resize(count);
-        result = query(&count, items.data());
+        result = count > 0 ? query(&count, items.data()) : VK_SUCCESS;
         items.resize(count);
     }
-    check(call, result);
+    check_for_driver(call, result);
     return items;
 }
 
@@ -138,16 +146,24 @@ std::optional<Adapter> describe(VkPhysicalDevice device) {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
     auto push = tagged<VkPhysicalDevicePushDescriptorPropertiesKHR>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR);
+    auto buffers = tagged<VkPhysicalDeviceMaintenance4Properties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
+    buffers.maxBufferSize = UINT64_MAX;
+    const uint32_t minor = std::min(VK_API_VERSION_MINOR(basics.apiVersion), newest_minor);
     properties.pNext = &sizes;
-    sizes.pNext = extensions.has(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME) ? &push : nullptr;
+    if (extensions.has(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME)) {
+        push.pNext = std::exchange(properties.pNext, &push);
+    }
+    if (minor >= 3) {
+        buffers.pNext = std::exchange(properties.pNext, &buffers);
+    }
     vkGetPhysicalDeviceProperties2(device, &properties);
 
-    const uint32_t minor = std::min(VK_API_VERSION_MINOR(basics.apiVersion), newest_minor);
     auto features = query_features(device, minor, extensions);
     return Adapter{device,
                    {basics.deviceName, kind_of(basics.deviceType), minor, feature_bits(*features)},
                    basics.limits,
-                   sizes.maxMemoryAllocationSize,
+                   std::min(sizes.maxMemoryAllocationSize, buffers.maxBufferSize),
                    push.maxPushDescriptors,
                    static_cast<uint32_t>(family - families.begin()),
                    family->timestampValidBits,
@@ -171,43 +187,26 @@ Instance::Instance() {
     application.apiVersion = VK_MAKE_API_VERSION(0, 1, newest_minor, 0);
     auto info = tagged<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
     info.pApplicationInfo = &application;
-    try {
-        VkInstance instance = VK_NULL_HANDLE;
-        LANEWISE_VK(vkCreateInstance, &info, nullptr, &instance);
-        volkLoadInstanceOnly(instance);
-        handle_.reset(instance);
-        for (VkPhysicalDevice device : enumerate<VkPhysicalDevice>(
-                 "vkEnumeratePhysicalDevices", [&](uint32_t *count, VkPhysicalDevice *items) {
-                     return vkEnumeratePhysicalDevices(instance, count, items);
-                 })) {
-            if (std::optional<Adapter> adapter = describe(device)) {
-                adapters_.push_back(std::move(*adapter));
-            }
+    VkInstance instance = VK_NULL_HANDLE;
+    check_for_driver("vkCreateInstance", vkCreateInstance(&info, nullptr, &instance));
+    volkLoadInstanceOnly(instance);
+    handle_.reset(instance);
+}
+
+std::vector<Adapter> Instance::adapters() const {
+    std::vector<Adapter> adapters;
+    for (VkPhysicalDevice device : enumerate<VkPhysicalDevice>(
+             "vkEnumeratePhysicalDevices", [&](uint32_t *count, VkPhysicalDevice *items) {
+                 return vkEnumeratePhysicalDevices(handle_.get(), count, items);
+             })) {
+        if (std::optional<Adapter> adapter = describe(device)) {
+            adapters.push_back(std::move(*adapter));
         }
-    } catch (const VulkanError &error) {
-        // The first is the loader's answer to no driver, the second to drivers with no device.
-        if (error.result() == VK_ERROR_INCOMPATIBLE_DRIVER ||
-            error.result() == VK_ERROR_INITIALIZATION_FAILED) {
-            fail("found no Vulkan device: ", error.what(), install_a_driver);
-        }
-        throw;
     }
-    if (adapters_.empty()) {
+    if (adapters.empty()) {
         fail("found no device with Vulkan 1.1 and a compute queue", install_a_driver);
     }
-}
-
-std::vector<DeviceInfo> Instance::devices() const {
-    std::vector<DeviceInfo> devices;
-    devices.reserve(adapters_.size());
-    for (const Adapter &adapter : adapters_) {
-        devices.push_back(adapter.info);
-    }
-    return devices;
-}
-
-const Adapter &Instance::choose(const std::string &wanted) const {
-    return adapters_[choose_device(devices(), wanted)];
+    return adapters;
 }
 
 size_t choose_device(const std::vector<DeviceInfo> &devices, const std::string &wanted) {

@@ -25,7 +25,7 @@ struct Adapter {
     VkPhysicalDevice handle;
     DeviceInfo info;
     VkPhysicalDeviceLimits limits;
-    uint64_t max_allocation_bytes;
+    uint64_t max_buffer_bytes;
     uint32_t max_push_descriptors;  // zero without the extension
     uint32_t queue_family;
     uint32_t timestamp_bits;
@@ -35,11 +35,11 @@ struct Adapter {
 /// The Vulkan instance. Only one may exist at a time, since volk's functions are global.
 class Instance {
 public:
-    /// Rejects: a machine with no loader or no usable device, saying what to install.
+    /// Rejects: a machine with no loader or no driver, saying what to install.
     Instance();
 
-    std::vector<DeviceInfo> devices() const;
-    const Adapter &choose(const std::string &wanted) const;
+    /// Rejects: a machine with no usable device, saying what to install.
+    std::vector<Adapter> adapters() const;
 
 private:
     struct Destroy {
@@ -47,7 +47,6 @@ private:
     };
 
     std::unique_ptr<VkInstance_T, Destroy> handle_;
-    std::vector<Adapter> adapters_;
 };
 
 /// The index of the device that `wanted` names, by index or by part of its name in any letter

@@ -25,6 +25,8 @@ public:
         check_limit(binding_count(kernel_), "storage buffers",
                     limits_.maxPerStageDescriptorStorageBuffers,
                     "maxPerStageDescriptorStorageBuffers");
+        check_limit(binding_count(kernel_), "storage buffers", limits_.maxPerStageResources,
+                    "maxPerStageResources");
         gather_arguments(words, buffers);
         const table::Variant &variant = choose_variant();
         check_limit(scratch_.words[variant.shared_bytes_word], "bytes of shared memory",
@@ -79,8 +81,9 @@ private:
         for (size_t i = 0; i < uses.size(); i++) {
             try {
                 bind_buffer(*buffers[i], (uses[i].access & table::Write) != 0);
-            } catch (const Error &error) {
-                fail("buffer ", table_.text(uses[i].name), ": ", error.what());
+            } catch (Error &error) {
+                error.prefix("buffer ", table_.text(uses[i].name), ": ");
+                throw;
             }
         }
         scratch_.words.insert(scratch_.words.end(), words,
@@ -229,8 +232,9 @@ void launch_kernel(Session &session, const TableReader &table, int32_t index, co
     }
     try {
         Launch(session, table, kernel, grid).run(words, buffers, status);
-    } catch (const Error &error) {
-        fail("can't run kernel ", table.text(kernel.name), ": ", error.what());
+    } catch (Error &error) {
+        error.prefix("can't run kernel ", table.text(kernel.name), ": ");
+        throw;
     }
 }
 

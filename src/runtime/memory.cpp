@@ -66,8 +66,8 @@ VkMappedMemoryRange mapped_range(const Allocation &allocation, uint64_t begin, u
 
 }  // namespace
 
-MemoryPool::MemoryPool(const Device &device, Queue &queue, Kind kind)
-    : device_(device), queue_(queue), kind_(kind) {
+MemoryPool::MemoryPool(const Device &device, Queue &queue, uint32_t &slabs, Kind kind)
+    : device_(device), queue_(queue), slabs_(slabs), kind_(kind) {
     VkPhysicalDeviceMemoryProperties memory;
     vkGetPhysicalDeviceMemoryProperties(device.adapter().handle, &memory);
     // All buffers with the same usage accept the same memory types.
@@ -83,7 +83,7 @@ MemoryPool::MemoryPool(const Device &device, Queue &queue, Kind kind)
             memory_type_ = i;
             mapped_ = (wanted & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0;
             coherent_ = (type.propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
-            max_size_ = round_down(std::min(heap, device.adapter().max_allocation_bytes), granule);
+            max_size_ = round_down(std::min(heap, device.adapter().max_buffer_bytes), granule);
             cache_limit_ = kind == Kind::Buffers ? device.settings().cache_bytes.value_or(heap / 4)
                                                  : 2 * ring_bytes;
             return;
@@ -92,19 +92,20 @@ MemoryPool::MemoryPool(const Device &device, Queue &queue, Kind kind)
     fail(device.adapter().info.name, " has no memory for storage buffers");
 }
 
-MemoryPool::Lease MemoryPool::allocate(uint64_t size) {
+MemoryPool::Lease MemoryPool::allocate(uint64_t size, Growth growth) {
     if (size > max_size_) {
         fail("a buffer of ", size, " bytes is too large: the limit on ",
-             device_.adapter().info.name, " is ", max_size_, " (maxMemoryAllocationSize or heap)");
+             device_.adapter().info.name, " is ", max_size_,
+             " (maxMemoryAllocationSize, maxBufferSize or heap)");
     }
     const uint64_t capacity = std::min(capacity_for(size), max_size_);
     SizeClass &size_class = size_classes_[capacity];
     std::list<Allocation> &free = size_class.free;
     if (free.empty()) {
-        grow(size_class, capacity);
+        grow(size_class, capacity, growth);
     } else if (kind_ != Kind::Buffers && !queue_.has_finished(free.front().usage.last_use)) {
         if ((free.size() + size_class.used.size()) * capacity < ring_bytes) {
-            grow(size_class, capacity);
+            grow(size_class, capacity, growth);
         } else {
             queue_.wait(free.front().usage.last_use);
         }
@@ -135,11 +136,15 @@ void MemoryPool::release(Allocation &allocation) {
     }
 }
 
-void MemoryPool::grow(SizeClass &size_class, uint64_t capacity) {
+void MemoryPool::grow(SizeClass &size_class, uint64_t capacity, Growth growth) {
+    if (slabs_ >= device_.limits().maxMemoryAllocationCount) {
+        // Drivers need not check this.
+        throw VulkanError("the check of maxMemoryAllocationCount", VK_ERROR_TOO_MANY_OBJECTS);
+    }
     // Each slab doubles its class, which keeps well below the limit on Vulkan allocations.
     const uint64_t held = (size_class.free.size() + size_class.used.size()) * capacity;
-    const uint64_t count =
-        std::max<uint64_t>(std::clamp(held, smallest_slab, largest_shared_slab) / capacity, 1);
+    const uint64_t ample = std::clamp(held, smallest_slab, largest_shared_slab) / capacity;
+    const uint64_t count = growth == Growth::Least ? 1 : std::max<uint64_t>(ample, 1);
 
     VkDevice device = device_.handle();
     std::list<Slab> fresh(1);
@@ -175,6 +180,7 @@ void MemoryPool::grow(SizeClass &size_class, uint64_t capacity) {
     size_class.free.splice(size_class.free.begin(), parts);
     idle_bytes_ += slab.size;
     idle_.splice(idle_.end(), fresh);
+    slabs_++;
 }
 
 void MemoryPool::trim_to(uint64_t bytes) {
@@ -191,6 +197,7 @@ void MemoryPool::trim_to(uint64_t bytes) {
         free.remove_if([&](const Allocation &part) { return part.slab == &slab; });
         idle_bytes_ -= slab.size;
         idle_.pop_front();
+        slabs_--;
     }
 }
 

@@ -49,17 +49,21 @@ public:
         Arguments,  // a few words that the host writes and shaders use
     };
 
+    /// A new slab has room for later buffers too, or else for this one alone.
+    enum class Growth : uint8_t { Ample, Least };
+
     struct Release {
         MemoryPool *pool;
         void operator()(Allocation *allocation) const { pool->release(*allocation); }
     };
     using Lease = std::unique_ptr<Allocation, Release>;
 
-    MemoryPool(const Device &device, Queue &queue, Kind kind);
+    /// `slabs` counts the Vulkan allocations of all the device's pools.
+    MemoryPool(const Device &device, Queue &queue, uint32_t &slabs, Kind kind);
 
     /// Memory for Buffers may still be in use by earlier commands. Other kinds are idle.
     /// Rejects: a size past the device's limit.
-    Lease allocate(uint64_t size);
+    Lease allocate(uint64_t size, Growth growth = Growth::Ample);
 
     /// Drops one owner. It makes no Vulkan call.
     void release(Allocation &allocation);
@@ -75,11 +79,12 @@ public:
     void after_host_write(const Allocation &allocation, uint64_t begin, uint64_t end) const;
 
 private:
-    void grow(SizeClass &size_class, uint64_t capacity);
+    void grow(SizeClass &size_class, uint64_t capacity, Growth growth);
     void trim_to(uint64_t bytes);
 
     const Device &device_;
     Queue &queue_;
+    uint32_t &slabs_;
     Kind kind_;
     uint32_t memory_type_ = 0;
     bool mapped_ = false;

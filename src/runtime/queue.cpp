@@ -48,6 +48,8 @@ Batch::Batch(const Device &device) : descriptor_sets(device.handle()) {
 
     fence = LANEWISE_VK_CREATE(Fence, device.handle(),
                                tagged<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO));
+    receipt = LANEWISE_VK_CREATE(Event, device.handle(),
+                                 tagged<VkEventCreateInfo>(VK_STRUCTURE_TYPE_EVENT_CREATE_INFO));
     if (device.settings().profile) {
         profiler.emplace(device, commands_per_batch);
     }
@@ -81,6 +83,7 @@ Batch &Queue::begin_command(Stage stage, const MemoryAccess *accesses, size_t co
             access.usage->last_write = last_recorded();
             access.usage->write_epoch = epoch_;
             writes_for_host_ |= access.usage->host_visible;
+            open_->has_results |= access.usage->host_visible;
         }
     });
     return *open_;
@@ -105,6 +108,9 @@ void Queue::submit() {
         return;
     }
     barrier(true);  // so that no later batch conflicts with this one
+    if (open_->has_results) {
+        vkCmdSetEvent(open_->commands, open_->receipt.get(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    }
     check_or_lose("vkEndCommandBuffer", vkEndCommandBuffer(open_->commands));
     auto info = tagged<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
     info.commandBufferCount = 1;
@@ -155,17 +161,21 @@ void Queue::open() {
     if (!batch) {
         batch.emplace(device_);
     }
+    const VkFence &fence = batch->fence.get();
     if (batch->submitted) {
         // This wait also bounds how far the host runs ahead of the device.
-        const VkFence &fence = batch->fence.get();
         check_or_lose("vkWaitForFences",
                       vkWaitForFences(device_.handle(), 1, &fence, VK_TRUE, forever));
         retire(serial - ring_size);
         while (batch->waiters > 0) {
             std::this_thread::yield();  // the fence is signalled, so they are on their way out
         }
-        LANEWISE_VK(vkResetFences, device_.handle(), 1, &fence);
-        batch->submitted = false;
+        batch->submitted = false;  // now, since a reset that fails may still clear the fence
+    }
+    LANEWISE_VK(vkResetFences, device_.handle(), 1, &fence);
+    if (batch->has_results) {
+        LANEWISE_VK(vkResetEvent, device_.handle(), batch->receipt.get());
+        batch->has_results = false;
     }
     LANEWISE_VK(vkResetCommandPool, device_.handle(), batch->pool.get(), 0);
     batch->descriptor_sets.reset();
@@ -201,15 +211,29 @@ void Queue::barrier(bool all_stages) {
 
 void Queue::retire(Serial serial) {
     while (finished_ < serial) {
-        if (std::optional<Profiler> &profiler = slot(++finished_)->profiler) {
-            profiler->report();
+        Batch &batch = *slot(++finished_);
+        if (batch.has_results) {
+            const VkResult status = vkGetEventStatus(device_.handle(), batch.receipt.get());
+            if (status == VK_EVENT_RESET) {
+                check_or_lose("a batch that vkWaitForFences called finished", VK_ERROR_DEVICE_LOST);
+            }
+            check_or_lose("vkGetEventStatus", status == VK_EVENT_SET ? VK_SUCCESS : status);
+        }
+        if (batch.profiler) {
+            batch.profiler->report();
         }
     }
 }
 
-void Queue::check_or_lose(const char *call, VkResult result) {
-    if (result != VK_SUCCESS && loss_.empty()) {
+void Queue::lose(const char *call, VkResult result) {
+    if (loss_.empty()) {
         loss_ = VulkanError(call, result).what();
+    }
+}
+
+void Queue::check_or_lose(const char *call, VkResult result) {
+    if (result != VK_SUCCESS) {
+        lose(call, result);
     }
     check(call, result);
 }

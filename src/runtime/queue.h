@@ -36,6 +36,10 @@ struct Batch {
     Owned<VkCommandPool> pool;
     VkCommandBuffer commands = VK_NULL_HANDLE;
     Owned<VkFence> fence;
+    // A wait on a lost device may succeed. So a batch with results for the host ends by setting
+    // this.
+    Owned<VkEvent> receipt;
+    bool has_results = false;
     DescriptorSets descriptor_sets;
     std::optional<Profiler> profiler;
     bool submitted = false;
@@ -70,6 +74,9 @@ public:
 
     Serial last_recorded() const { return submitted_ + (open_ != nullptr ? 1 : 0); }
     Serial last_submitted() const { return submitted_; }
+
+    /// Refuses all further use. The first cause is kept.
+    void lose(const char *call, VkResult result);
 
     /// Why the queue was lost; empty while it works.
     const std::string &loss() const { return loss_; }

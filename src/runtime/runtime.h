@@ -15,6 +15,8 @@ struct HalideFunctions {
     void (*error)(void *user_context, const char *message);
     void *(*malloc)(void *user_context, size_t size);
     void (*free)(void *user_context, void *pointer);
+    bool (*can_reuse_allocations)(void *user_context);
+    void (*register_pool)(halide_device_allocation_pool *pool);
 };
 
 /// Expands to a HalideFunctions, given a macro that maps a function's name to its address.
@@ -36,7 +38,9 @@ struct HalideFunctions {
          address(halide_device_detach_native),                                                     \
          nullptr,                                                                                  \
          nullptr},                                                                                 \
-            address(halide_error), address(halide_malloc), address(halide_free)                    \
+            address(halide_error), address(halide_malloc), address(halide_free),                   \
+            address(halide_can_reuse_device_allocations),                                          \
+            address(halide_register_device_allocation_pool)                                        \
     }
 
 /// Must be called once, before the next three functions. It opens no device.

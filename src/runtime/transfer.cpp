@@ -1,7 +1,7 @@
 #include "runtime/transfer.h"
 
 #include <algorithm>
-#include <deque>
+#include <optional>
 
 #include "runtime/buffers.h"
 #include "runtime/copy_plan.h"
@@ -157,6 +157,26 @@ void require_host(const halide_buffer_t &buffer) {
     }
 }
 
+void copy_through_host(Session &session, const halide_buffer_t &source,
+                       const halide_buffer_t &destination) {
+    std::vector<halide_dimension_t> overlap(destination.dim,
+                                            destination.dim + destination.dimensions);
+    for (size_t i = 0; i < overlap.size(); i++) {
+        const halide_dimension_t &from = source.dim[i];
+        halide_dimension_t &to = overlap[i];
+        const int64_t end = std::min(int64_t{from.min} + from.extent, int64_t{to.min} + to.extent);
+        to.min = std::max(from.min, to.min);
+        to.extent = static_cast<int32_t>(end - to.min);
+    }
+    halide_buffer_t between = destination;
+    between.dim = overlap.data();
+    const ByteRange range = byte_range(between);
+    std::vector<uint8_t> bytes(range.end - range.begin);
+    between.host = bytes.data() - range.begin;
+    download(session, source, between);
+    upload(session, between, destination);
+}
+
 }  // namespace
 
 void upload(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination) {
@@ -206,14 +226,17 @@ void download(Session &session, const halide_buffer_t &source, const halide_buff
     if (memory.usage.last_write <= context.queue.last_submitted()) {
         session.wait(memory.usage.last_write);  // the long wait, which need not hold the lock
     }
-    std::deque<StagedWindow> windows;
-    while (!cursor.done() || !windows.empty()) {
-        while (!cursor.done() && windows.size() < windows_in_flight) {
-            windows.emplace_back(context, cursor, &Run::source, device).start_fetch();
+    std::array<std::optional<StagedWindow>, windows_in_flight> ring;
+    for (size_t started = 0, drained = 0; !cursor.done() || drained < started; drained++) {
+        for (; !cursor.done() && started < drained + ring.size(); started++) {
+            ring[started % ring.size()]
+                .emplace(context, cursor, &Run::source, device)
+                .start_fetch();
         }
-        windows.front().finish_fetch();
-        windows.front().drain(destination.host);
-        windows.pop_front();
+        std::optional<StagedWindow> &oldest = ring[drained % ring.size()];
+        oldest->finish_fetch();
+        oldest->drain(destination.host);
+        oldest.reset();
     }
 }
 
@@ -233,11 +256,7 @@ void copy_on_device(Session &session, const halide_buffer_t &source,
         cursor.run().size < max_gap && destination.number_of_elements() > max_gap * max_regions;
     if (may_overlap || is_fragmented) {
         // Vulkan forbids the first, and would need a region for every few bytes of the second.
-        std::vector<uint8_t> bytes(written.end - written.begin);
-        halide_buffer_t between = destination;
-        between.host = bytes.data() + (to.origin - written.begin);
-        download(session, source, between);
-        upload(session, between, destination);
+        copy_through_host(session, source, destination);
         return;
     }
     Context &context = session.context();

@@ -22,6 +22,10 @@ std::string name_of(VkResult result) {
         LANEWISE_NAME(VK_ERROR_FEATURE_NOT_PRESENT);
         LANEWISE_NAME(VK_ERROR_INCOMPATIBLE_DRIVER);
         LANEWISE_NAME(VK_ERROR_TOO_MANY_OBJECTS);
+        LANEWISE_NAME(VK_ERROR_FORMAT_NOT_SUPPORTED);
+        LANEWISE_NAME(VK_ERROR_INVALID_EXTERNAL_HANDLE);
+        LANEWISE_NAME(VK_ERROR_INVALID_OPAQUE_CAPTURE_ADDRESS);
+        LANEWISE_NAME(VK_ERROR_NOT_PERMITTED_EXT);
         LANEWISE_NAME(VK_ERROR_FRAGMENTED_POOL);
         LANEWISE_NAME(VK_ERROR_UNKNOWN);
         LANEWISE_NAME(VK_ERROR_OUT_OF_POOL_MEMORY);
@@ -37,6 +41,6 @@ std::string name_of(VkResult result) {
 }  // namespace
 
 VulkanError::VulkanError(const char *call, VkResult result)
-    : Error(std::string(call) + " failed with " + name_of(result)), result_(result) {}
+    : Error(std::string(call) + " failed with " + name_of(result)), call_(call), result_(result) {}
 
 }  // namespace lanewise::runtime

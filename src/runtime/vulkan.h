@@ -17,9 +17,11 @@ class VulkanError : public Error {
 public:
     VulkanError(const char *call, VkResult result);
 
+    const char *call() const { return call_; }
     VkResult result() const { return result_; }
 
 private:
+    const char *call_;
     VkResult result_;
 };
 

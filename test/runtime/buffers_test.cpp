@@ -15,8 +15,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Bytes = Buffer<uint8_t>;
 
-const halide_device_interface_t *const device = lanewise_device_interface();
-
 struct Route {
     const char *name;
     bool direct;
@@ -64,7 +62,7 @@ TEST_P(Buffers, OddSizesMakeTheRoundTrip) {
         ASSERT_EQ(buffer.copy_to_device(device), 0);
         EXPECT_EQ(bytes_on_device(buffer), expected);
     }
-    EXPECT_EQ(spy().calls["vkCmdCopyBuffer"] == 0, GetParam().direct);
+    EXPECT_EQ(spy().calls["vkCmdCopyBuffer"] == 0, GetParam().direct && spy().unified_memory);
 }
 
 TEST_P(Buffers, ACopyLargerThanTheStagingRingMakesTheRoundTrip) {
@@ -166,6 +164,20 @@ TEST_P(Buffers, ACopyWithinOneAllocationReadsBeforeItWrites) {
     ASSERT_EQ(halide_buffer_copy(nullptr, source, device, destination), 0);
     whole.set_device_dirty();
     EXPECT_THAT(values(whole), ElementsAre(0, 0, 1, 2, 3, 5));
+}
+
+TEST_P(Buffers, ATransposingCopyLeavesWhatTheSourceLacks) {
+    Ints source = Ints(200, 300).transposed(0, 1), destination(400, 300);
+    source.set_min(50, -10);
+    source.for_each_element([&](int x, int y) { source(x, y) = 1000 * y + x; });
+    destination.fill(-7);
+    Ints expected = destination.copy();
+    expected.copy_from(source);
+    ASSERT_EQ(source.copy_to_device(device), 0);
+    ASSERT_EQ(destination.copy_to_device(device), 0);
+    ASSERT_EQ(halide_buffer_copy(nullptr, source, device, destination), 0);
+    ASSERT_EQ(destination.copy_to_host(), 0);
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), destination.begin()));
 }
 
 TEST_P(Buffers, KernelsSeeCropsAtEveryOffset) {
@@ -294,6 +306,9 @@ TEST_F(BufferRules, NativeHandlesAreRefused) {
 }
 
 TEST_F(BufferRules, ManyBuffersShareFewAllocations) {
+    spy().edit_properties = [](auto &properties) {
+        properties.limits.maxMemoryAllocationCount = 4096;  // the least that Vulkan allows
+    };
     std::vector<Ints> buffers;
     for (int i = 0; i < 10000; i++) {
         ASSERT_EQ(buffers.emplace_back(counting(1 + i % 300, i)).copy_to_device(device), 0);
@@ -310,6 +325,7 @@ TEST_F(BufferRules, CachedMemoryIsBoundedAndGivenBackOnRelease) {
     set("LANEWISE_CACHE_MB", "8");
     Ints kept = counting(4);
     ASSERT_EQ(kept.copy_to_device(device), 0);
+    release_device();  // of the staging memory, if the upload needed any
     const uint64_t baseline = spy().allocated_bytes;
     for (int step = 1; step <= 20; step++) {
         Ints output(nullptr, step << 16);
@@ -339,6 +355,41 @@ TEST_F(BufferRules, CachedMemoryIsGivenBackWhenTheDeviceIsFull) {
     EXPECT_EQ(Ints(1 << 18).device_malloc(device), halide_error_code_device_malloc_failed);
     EXPECT_THAT(take_errors(), testing::ContainsRegex("can't allocate 1048576 bytes.*"
                                                       "VK_ERROR_OUT_OF_DEVICE_MEMORY"));
+}
+
+TEST_F(BufferRules, TheLastOfADevicesMemoryCanBeUsed) {
+    int refusals = 1;  // of the slab that would have had room for 255 more
+    spy().fault = [&](const std::string &call) {
+        const bool full = call == "vkAllocateMemory" && refusals-- > 0;
+        return full ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_SUCCESS;
+    };
+    Ints small(4);
+    ASSERT_EQ(small.device_malloc(device), 0);
+    EXPECT_LE(spy().allocated_bytes, 4096U);
+}
+
+TEST_F(BufferRules, TheLimitOnAllocationsIsKept) {
+    spy().edit_properties = [](auto &properties) {
+        properties.limits.maxMemoryAllocationCount = 2;
+    };
+    Ints first(1 << 16), second(1 << 17), third(1 << 18);
+    ASSERT_EQ(first.device_malloc(device), 0);
+    ASSERT_EQ(second.device_malloc(device), 0);
+    EXPECT_NE(third.device_malloc(device), 0);
+    EXPECT_THAT(take_errors(), HasSubstr("maxMemoryAllocationCount"));
+    ASSERT_EQ(first.device_free(), 0);
+    EXPECT_EQ(third.device_malloc(device), 0);
+    EXPECT_EQ(spy().calls["vkAllocateMemory"], 3);
+}
+
+TEST_F(BufferRules, HalidesSwitchTurnsTheCacheOff) {
+    ASSERT_EQ(Ints(1 << 16).device_malloc(device), 0);
+    EXPECT_GT(spy().allocated_bytes, 0U);
+    ASSERT_EQ(halide_reuse_device_allocations(nullptr, false), 0);
+    EXPECT_EQ(spy().allocated_bytes, 0U);
+    EXPECT_EQ(Ints(1 << 16).device_malloc(device), 0);
+    EXPECT_EQ(spy().allocated_bytes, 0U);
+    ASSERT_EQ(halide_reuse_device_allocations(nullptr, true), 0);
 }
 
 TEST_F(BufferRules, ABufferPastTheDevicesLimitIsRefused) {

@@ -3,7 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <future>
 #include <set>
+#include <thread>
 
 #include "kernels.h"
 #include "runtime/instance.h"
@@ -63,19 +65,21 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
     set("LANEWISE_PROFILE", "1");
     spy().incoherent_memory = true;
     testing::internal::CaptureStderr();
+    EXPECT_EQ(use_everything(), 0);
+    release_device();
     std::set<std::string> calls;
     spy().fault = [&](const std::string &call) {
         calls.insert(call);
         return VK_SUCCESS;
     };
     EXPECT_EQ(use_everything(), 0);
-    EXPECT_EQ(calls.size(), 28U);
+    EXPECT_EQ(calls.size(), 30U);
     for (const std::string &victim : calls) {
         for (const int occurrence : {1, 3}) {
             SCOPED_TRACE(victim + ", call " + std::to_string(occurrence));
             spy().fault = nullptr;
             release_device();
-            EXPECT_EQ(spy().instances, 0);
+            EXPECT_EQ(spy().devices, 0);
             int seen = 0;
             spy().fault = [&](const std::string &call) {
                 return call == victim && ++seen == occurrence ? VK_ERROR_UNKNOWN : VK_SUCCESS;
@@ -96,6 +100,58 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
     testing::internal::GetCapturedStderr();
 }
 
+TEST_F(Faults, TheInstanceIsTriedAgainUntilItWorksAndThenKept) {
+    in_new_process(Validation::On, [] {
+        spy().fault = [](const std::string &) { return VK_ERROR_UNKNOWN; };
+        EXPECT_NE(use_everything(), 0);
+        EXPECT_THAT(take_errors(), HasSubstr("vkCreateInstance failed with VK_ERROR_UNKNOWN"));
+        spy().fault = nullptr;
+        for (int i = 0; i < 3; i++) {
+            EXPECT_EQ(use_everything(), 0);
+            release_device();
+            EXPECT_FALSE(runtime::list_devices().empty());
+        }
+        EXPECT_EQ(spy().calls["vkCreateInstance"], 2);
+        EXPECT_EQ(spy().calls["vkCreateDevice"], 3);
+    });
+}
+
+TEST_F(Faults, ALossThatTheWaitHidesIsFoundOut) {
+    Ints input = counting(8);
+    Ints output(8);
+    ASSERT_EQ(Call{}(input, output), 0);
+    spy().drop_commands = true;
+    EXPECT_NE(output.copy_to_host(), 0);
+    EXPECT_THAT(take_errors(), HasSubstr("VK_ERROR_DEVICE_LOST"));
+    EXPECT_NE(output.copy_to_host(), 0);
+    EXPECT_THAT(take_errors(), HasSubstr("memory was lost"));
+
+    // Nor does a check pass for never having run.
+    Ints unchecked = counting(8, -8);
+    EXPECT_NE((Call{1, KernelIndex::Checked}(unchecked, unchecked)), 0);
+    EXPECT_THAT(take_errors(), HasSubstr("VK_ERROR_DEVICE_LOST"));
+    spy().drop_commands = false;
+    EXPECT_EQ(use_everything(), 0);
+}
+
+TEST_F(Faults, ALossThatAnyCallReportsClosesTheDevice) {
+    for (const std::string victim : {"vkAllocateMemory", "vkCreateComputePipelines"}) {
+        Ints input = counting(8);
+        ASSERT_EQ(Call{}(input, input), 0);
+        ASSERT_EQ(input.device_sync(), 0);
+        spy().fault = [&](const std::string &call) {
+            return call == victim ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+        };
+        Ints large = counting(1 << 16);
+        EXPECT_NE((Call{1, KernelIndex::Add, 0, 32}(large, large)), 0);
+        spy().fault = nullptr;
+        take_errors();
+        EXPECT_EQ(spy().devices, 0);
+        EXPECT_NE(input.copy_to_host(), 0);
+        EXPECT_THAT(take_errors(), HasSubstr("memory was lost when " + victim + " failed"));
+    }
+}
+
 TEST_F(Faults, WhatWasOnALostDeviceIsNeverReturnedAsGood) {
     for (const std::string victim : {"vkQueueSubmit", "vkWaitForFences"}) {
         Ints input = counting(8);
@@ -108,7 +164,7 @@ TEST_F(Faults, WhatWasOnALostDeviceIsNeverReturnedAsGood) {
         const std::string cause = victim + " failed with VK_ERROR_DEVICE_LOST";
         EXPECT_THAT(take_errors(), HasSubstr(cause));
         spy().fault = nullptr;
-        EXPECT_EQ(spy().instances, 0);
+        EXPECT_EQ(spy().devices, 0);
 
         // A new device opens, and the old buffers stay lost until they are freed.
         EXPECT_EQ(use_everything(), 0);
@@ -160,24 +216,32 @@ TEST_F(Devices, TheEnvironmentPicksOneAndNoMatchListsTheChoices) {
 }
 
 TEST_F(Devices, NoLoaderSaysWhatToInstall) {
-    std::vector<std::string> tried;
-    refused_libraries = &tried;
-    const PFN_vkGetInstanceProcAddr loader = std::exchange(vkGetInstanceProcAddr, nullptr);
-    EXPECT_NE(use_everything(), 0);
-    vkGetInstanceProcAddr = loader;
-    refused_libraries = nullptr;
-    EXPECT_THAT(take_errors(), HasSubstr("Vulkan loader, libvulkan.so.1. Install it"));
-    EXPECT_EQ(tried.at(0), "libvulkan.so.1");
+    in_new_process(Validation::Off, [] {
+        std::vector<std::string> tried;
+        refused_libraries = &tried;
+        vkGetInstanceProcAddr = nullptr;
+        EXPECT_NE(use_everything(), 0);
+        EXPECT_THAT(take_errors(), HasSubstr("Vulkan loader, libvulkan.so.1. Install it"));
+        EXPECT_EQ(tried.at(0), "libvulkan.so.1");
+        refused_libraries = nullptr;
+        EXPECT_EQ(use_everything(), 0);
+    });
 }
 
 TEST_F(Devices, NoDriverSaysWhatToInstall) {
-    spy().fault = [](const std::string &) { return VK_ERROR_INCOMPATIBLE_DRIVER; };
-    EXPECT_NE(use_everything(), 0);
-    EXPECT_THAT(take_errors(), HasSubstr("Install your GPU's Vulkan driver"));
-    spy().fault = nullptr;
-    spy().edit_properties = [](auto &properties) { properties.apiVersion = VK_API_VERSION_1_0; };
-    EXPECT_NE(use_everything(), 0);
-    EXPECT_THAT(take_errors(), HasSubstr("no device with Vulkan 1.1"));
+    in_new_process(Validation::Off, [] {
+        spy().fault = [](const std::string &) { return VK_ERROR_INCOMPATIBLE_DRIVER; };
+        EXPECT_NE(use_everything(), 0);
+        EXPECT_THAT(take_errors(), HasSubstr("Install your GPU's Vulkan driver"));
+        spy().fault = nullptr;
+        spy().edit_properties = [](auto &properties) {
+            properties.apiVersion = VK_API_VERSION_1_0;
+        };
+        EXPECT_NE(use_everything(), 0);
+        EXPECT_THAT(take_errors(), HasSubstr("no device with Vulkan 1.1"));
+        spy().edit_properties = nullptr;
+        EXPECT_EQ(use_everything(), 0);
+    });
 }
 
 TEST_F(Devices, RobustAccessIsOnUnlessTurnedOff) {
@@ -213,8 +277,12 @@ int status_of_child(const std::function<int()> &body) {
 }
 
 TEST_F(Process, AChildThatWasForkedBeforeFirstUseCanRun) {
-    EXPECT_FALSE(runtime::list_devices().empty());
-    EXPECT_EQ(status_of_child(use_everything), 0);
+    in_new_process(Validation::Off, [] {
+        EXPECT_FALSE(runtime::list_devices().empty());
+        EXPECT_NE(runtime::selected_device().name, "");
+        EXPECT_EQ(spy().calls["vkCreateInstance"], 1);
+        EXPECT_EQ(status_of_child(use_everything), 0);
+    });
 }
 
 TEST_F(Process, AChildThatWasForkedAfterFirstUseGetsAnError) {
@@ -232,7 +300,7 @@ TEST_F(Process, AChildThatWasForkedAfterFirstUseGetsAnError) {
 TEST_F(Process, ADriverMayForkInTheMiddleOfACall) {
     int helpers = 0;
     spy().fault = [&](const std::string &call) {
-        if (call == "vkCreateInstance" && status_of_child([] { return 0; }) == 0) {
+        if (call == "vkCreateDevice" && status_of_child([] { return 0; }) == 0) {
             helpers++;
         }
         return VK_SUCCESS;
@@ -243,20 +311,30 @@ TEST_F(Process, ADriverMayForkInTheMiddleOfACall) {
 
 Ints destroyed_after_the_driver;
 
+void leave_work_in_flight() {
+    static Ints local_static = counting(1 << 20);
+    destroyed_after_the_driver = counting(1 << 20);
+    static Ints *const never_destroyed = new Ints(1 << 20);
+    Call call{1, KernelIndex::Add, 0, 64};
+    EXPECT_EQ(call(local_static, *never_destroyed), 0);
+    EXPECT_EQ(call(destroyed_after_the_driver, *never_destroyed), 0);
+}
+
 TEST_F(Process, ExitIsCleanWithLiveBuffersAndWorkInFlight) {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
-    const auto leave_in_a_hurry = [] {
-        // The layer forgets its handles at exit, which LeakSanitizer would report as leaks.
-        spy().validate = false;
-        static Ints local_static = counting(1 << 20);
-        destroyed_after_the_driver = counting(1 << 20);
-        Ints never_destroyed(1 << 20);
-        Call call{1, KernelIndex::Add, 0, 64};
-        const int error =
-            call(local_static, never_destroyed) | call(destroyed_after_the_driver, never_destroyed);
-        std::exit(error);
-    };
-    EXPECT_EXIT(leave_in_a_hurry(), testing::ExitedWithCode(0), "^$");
+    // The layer forgets its handles at exit, which LeakSanitizer would report as leaks.
+    in_new_process(Validation::Off, leave_work_in_flight);
+}
+
+TEST_F(Process, ExitIsCleanWhenOnlyAThreadThatLivesOnUsedTheDevice) {
+    in_new_process(Validation::Off, [] {
+        static std::promise<void> launched;
+        std::thread([] {
+            leave_work_in_flight();
+            launched.set_value();
+            pause();
+        }).detach();
+        launched.get_future().wait();
+    });
 }
 
 }  // namespace

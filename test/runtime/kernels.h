@@ -2,6 +2,7 @@
 #pragma once
 
 #include <HalideBuffer.h>
+#include <lanewise/runtime.h>
 
 #include <array>
 #include <optional>
@@ -12,6 +13,8 @@
 namespace lanewise::test {
 
 using Ints = Halide::Runtime::Buffer<int32_t>;
+
+inline const halide_device_interface_t *const device = lanewise_device_interface();
 
 enum class KernelIndex : uint8_t {
     Add,      // out = in + addend

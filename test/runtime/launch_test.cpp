@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "kernels.h"
-#include "runtime/pipelines.h"
+#include "runtime/context.h"
 #include "spy.h"
 
 namespace {
@@ -28,8 +28,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 using Launch = RuntimeTest;
-
-const halide_device_interface_t *const device = lanewise_device_interface();
 
 /// Adds `length` to each element in as many kernels, with a device buffer between each two.
 int chain(Ints &input, Ints &output, int length) {
@@ -59,7 +57,6 @@ TEST_F(Launch, AChainRunsInOrderWithEitherKindOfDescriptor) {
 }
 
 TEST_F(Launch, ASteadyCallCreatesNothingAndSubmitsTwice) {
-    spy().validate = false;
     Ints input = counting(16);
     Ints output(16);
     for (int i = 0; i < 10; i++) {
@@ -89,6 +86,9 @@ TEST_F(Launch, OnlyConflictingKernelsHaveABarrierBetweenThem) {
     Ints a(16);
     Ints b(16);
     Ints c(16);
+    // A staged upload would have a barrier of its own after it.
+    ASSERT_EQ(input.copy_to_device(device), 0);
+    ASSERT_EQ(lanewise_flush(nullptr), 0);
     const auto barriers_for = [&](Ints &from, Ints &to) {
         const int before = spy().calls["vkCmdPipelineBarrier"];
         EXPECT_EQ(Call{}(from, to), 0);
@@ -254,9 +254,9 @@ TEST_F(Launch, PipelinesAreCachedBySpecialization) {
 }
 
 TEST_F(Launch, TheLeastRecentlyUsedPipelinesGoOnceTheyHaveRun) {
-    const runtime::Device gpu(runtime::Settings{});
-    runtime::Queue queue(gpu);
-    runtime::PipelineCache cache(gpu, queue, 2);
+    runtime::Session session;
+    runtime::Queue &queue = session.context().queue;
+    runtime::PipelineCache cache(session.context().device, queue, 2);
     const Table table;
     const runtime::TableReader reader(table.data());
     const table::Kernel &kernel = reader[reader.header().kernels][0];

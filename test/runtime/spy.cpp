@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <iostream>
 #include <mutex>
 
 namespace lanewise::test {
@@ -19,6 +20,8 @@ Spy state;
 std::mutex mutex;
 std::string errors;
 std::map<VkDeviceMemory, Memory> memories;
+bool validate = true;
+bool is_discrete = false;
 VkDebugUtilsMessengerEXT messenger;
 PFN_vkGetInstanceProcAddr loader;
 
@@ -59,14 +62,13 @@ VkResult create_instance(const VkInstanceCreateInfo *wanted, const VkAllocationC
     const char *layer = "VK_LAYER_KHRONOS_validation";
     const char *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     VkInstanceCreateInfo info = *wanted;
-    info.enabledLayerCount = state.validate ? 1 : 0;
+    info.enabledLayerCount = validate ? 1 : 0;
     info.ppEnabledLayerNames = &layer;
     info.enabledExtensionCount = 1;
     info.ppEnabledExtensionNames = &extension;
     if (const VkResult result = REAL(vkCreateInstance)(&info, nullptr, instance)) {
         return result;
     }
-    state.instances++;
     auto listener = runtime::tagged<VkDebugUtilsMessengerCreateInfoEXT>(
         VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT);
     listener.messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
@@ -81,18 +83,34 @@ VkResult create_instance(const VkInstanceCreateInfo *wanted, const VkAllocationC
 void destroy_instance(VkInstance instance, const VkAllocationCallbacks *) {
     vkDestroyDebugUtilsMessengerEXT(instance, messenger, nullptr);
     REAL(vkDestroyInstance)(instance, nullptr);
-    state.instances--;
 }
 
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                        const VkAllocationCallbacks *, VkDevice *device) {
     const auto *features = static_cast<const VkPhysicalDeviceFeatures2 *>(info->pNext);
     state.robust_access = features->features.robustBufferAccess == VK_TRUE;
-    return REAL(vkCreateDevice)(physical, info, nullptr, device);
+    const VkResult result = REAL(vkCreateDevice)(physical, info, nullptr, device);
+    state.devices += result == VK_SUCCESS ? 1 : 0;
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical, &properties);
+    is_discrete = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    return result;
+}
+
+void destroy_device(VkDevice device, const VkAllocationCallbacks *) {
+    REAL(vkDestroyDevice)(device, nullptr);
+    state.devices--;
+}
+
+VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence fence) {
+    return REAL(vkQueueSubmit)(queue, state.drop_commands ? 0 : count, batches, fence);
 }
 
 void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties) {
     REAL(vkGetPhysicalDeviceProperties)(device, properties);
+    if (std::getenv("LANEWISE_TEST_DISCRETE") != nullptr) {
+        properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    }
     if (state.edit_properties) {
         state.edit_properties(*properties);
     }
@@ -107,8 +125,14 @@ void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *features) 
 
 void get_memory_properties(VkPhysicalDevice device, VkPhysicalDeviceMemoryProperties *properties) {
     REAL(vkGetPhysicalDeviceMemoryProperties)(device, properties);
-    for (uint32_t i = 0; state.incoherent_memory && i < properties->memoryTypeCount; i++) {
-        properties->memoryTypes[i].propertyFlags &= ~VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    constexpr VkMemoryPropertyFlags unified =
+        VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+    for (uint32_t i = 0; i < properties->memoryTypeCount; i++) {
+        VkMemoryPropertyFlags &flags = properties->memoryTypes[i].propertyFlags;
+        state.unified_memory |= !is_discrete && (flags & unified) == unified;
+        if (state.incoherent_memory) {
+            flags &= ~VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+        }
     }
 }
 
@@ -185,11 +209,13 @@ PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
         HOOK(vkCreateDescriptorPool, nullptr),
         HOOK(vkCreateDescriptorSetLayout, nullptr),
         HOOK(vkCreateDevice, create_device),
+        HOOK(vkCreateEvent, nullptr),
         HOOK(vkCreateFence, nullptr),
         HOOK(vkCreateInstance, create_instance),
         HOOK(vkCreatePipelineLayout, nullptr),
         HOOK(vkCreateQueryPool, nullptr),
         HOOK(vkCreateShaderModule, nullptr),
+        HOOK(vkDestroyDevice, destroy_device),
         HOOK(vkDestroyInstance, destroy_instance),
         HOOK(vkDestroyPipeline, nullptr),
         HOOK(vkEndCommandBuffer, nullptr),
@@ -198,6 +224,7 @@ PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
         HOOK(vkFlushMappedMemoryRanges, flush_memory),
         HOOK(vkFreeMemory, free_memory),
         HOOK(vkGetDeviceProcAddr, get_device_function),
+        HOOK(vkGetEventStatus, nullptr),
         HOOK(vkGetFenceStatus, nullptr),
         HOOK(vkGetPhysicalDeviceFeatures2, get_features),
         HOOK(vkGetPhysicalDeviceMemoryProperties, get_memory_properties),
@@ -205,9 +232,10 @@ PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
         HOOK(vkGetQueryPoolResults, nullptr),
         HOOK(vkInvalidateMappedMemoryRanges, invalidate_memory),
         HOOK(vkMapMemory, map_memory),
-        HOOK(vkQueueSubmit, nullptr),
+        HOOK(vkQueueSubmit, submit),
         HOOK(vkResetCommandPool, nullptr),
         HOOK(vkResetDescriptorPool, nullptr),
+        HOOK(vkResetEvent, nullptr),
         HOOK(vkResetFences, nullptr),
         HOOK(vkWaitForFences, nullptr),
     };
@@ -245,7 +273,7 @@ void RuntimeTest::TearDown() {
     state.fault = nullptr;
     release_device();
     EXPECT_EQ(take_errors(), "");
-    EXPECT_EQ(state.instances, 0);
+    EXPECT_EQ(state.devices, 0);
     EXPECT_EQ(state.allocated_bytes, 0U);
     state = {};
     for (const std::string &name : variables_) {
@@ -265,6 +293,22 @@ void RuntimeTest::set(const char *name, const char *value) {
 std::string RuntimeTest::take_errors() {
     const std::lock_guard<std::mutex> lock(mutex);
     return std::exchange(errors, "");
+}
+
+void RuntimeTest::in_new_process(Validation validation, const std::function<void()> &body) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");  // which starts the program again
+    const auto run = [&] {
+        validate = validation == Validation::On;
+        body();
+        EXPECT_EQ(take_errors(), "");
+        const testing::TestResult &result =
+            *testing::UnitTest::GetInstance()->current_test_info()->result();
+        for (int i = 0; i < result.total_part_count(); i++) {
+            std::cerr << result.GetTestPartResult(i);
+        }
+        std::exit(HasFailure() ? 1 : 0);
+    };
+    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^$");
 }
 
 void RuntimeTest::release_device() {

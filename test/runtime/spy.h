@@ -20,16 +20,20 @@ struct Spy {
 
     /// The host then sees a copy of mapped memory, which only flushes and invalidations update.
     bool incoherent_memory = false;
-    bool validate = true;
+
+    /// Submissions then signal their fence and run nothing, as they may on a lost device.
+    bool drop_commands = false;
 
     std::map<std::string, int> calls;
-    int instances = 0;
+    int devices = 0;
+    bool unified_memory = false;  // not a discrete GPU, and with host-cached device memory
     uint64_t allocated_bytes = 0;
     bool robust_access = false;
 };
 
 /// Each test starts with no device open. It fails on a message from the validation layer, on a
 /// Halide error that it did not take, and on anything that device_release leaves behind.
+/// With LANEWISE_TEST_DISCRETE set, the device poses as a discrete GPU.
 class RuntimeTest : public testing::Test {
 protected:
     void SetUp() override;
@@ -43,6 +47,10 @@ protected:
     /// What halide_error has been told since the last call.
     static std::string take_errors();
     static void release_device();
+
+    /// Runs `body` in a process that has not used Vulkan yet, which must then exit cleanly.
+    enum class Validation : uint8_t { On, Off };
+    static void in_new_process(Validation validation, const std::function<void()> &body);
 
 private:
     std::vector<std::string> variables_;
