@@ -15,7 +15,7 @@ OUTPUT = build/sharpened.png
 
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev libgtest-dev \
     libgmock-dev libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev \
-    mesa-vulkan-drivers
+    mesa-vulkan-drivers nlohmann-json3-dev
 TEST_PACKAGES := vulkan-validationlayers glslang-tools g++-aarch64-linux-gnu
 LINT_PACKAGES := git clang-format clang-tidy
 
@@ -38,7 +38,7 @@ SHELL := bash
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
-.PHONY: build demo test lint format install clean configure setup test-packages lint-packages
+.PHONY: build demo test bench lint format install clean configure setup test-packages lint-packages
 
 build: configure
 	cmake --build $(BUILD) -j $(JOBS) --target lanewise_installables
@@ -53,6 +53,10 @@ test: test-packages configure
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \
 	    $(if $(filter none,$(SWIFTSHADER_ICD)),--exclude-regex swiftshader)
+
+bench: configure
+	cmake --build $(BUILD) -j $(JOBS) --target gpu_bench
+	$(BUILD)/bench/gpu_bench --json $(BUILD)/bench.json $(BENCH_FLAGS)
 
 install: build
 	cmake --install $(BUILD) --prefix '$(PREFIX)'
@@ -70,7 +74,7 @@ lint: lint-packages configure
 	    xargs -P $(JOBS) -n 1 clang-tidy -p $(BUILD)/lint --quiet --extra-arg=-fno-caret-diagnostics
 	ruff format --check
 	ruff check
-	mypy --strict python_bindings/lanewise
+	mypy --strict python_bindings/lanewise bench
 
 format: lint-packages $(VENV)/installed
 	clang-format -i $(CXX_FILES)
@@ -83,7 +87,7 @@ configure: setup $(VENV)/installed
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 	    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_PREFIX_PATH='$(abspath $(VENV))' \
 	    -DPython_EXECUTABLE='$(abspath $(VENV))/bin/python' \
-	    -DLANEWISE_BUILD_APPS=ON -DLANEWISE_BUILD_PYTHON=ON \
+	    -DLANEWISE_BUILD_APPS=ON -DLANEWISE_BUILD_PYTHON=ON -DLANEWISE_BUILD_BENCHMARKS=ON \
 	    -DLANEWISE_SWIFTSHADER_ICD='$(SWIFTSHADER_ICD)' $(CMAKE_FLAGS)
 
 $(VENV)/installed: requirements-dev.txt | setup

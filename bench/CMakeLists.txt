@@ -1,0 +1,38 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+set(LANEWISE_BENCH_ROWS "." CACHE STRING
+    "Compile only Lanewise's rows that match, by names like full/blur/plain/lanewise/x16")
+
+include_directories(.)
+link_libraries(fmt::fmt-header-only)
+
+add_library(bench_rows OBJECT gpu/rows.cpp workloads/workloads.cpp)
+add_library(bench_algorithms OBJECT workloads/algorithms.cpp)
+target_link_libraries(bench_algorithms PUBLIC Halide::Halide)
+
+add_executable(gpu_bench_generator gpu/generate.cpp)
+target_link_libraries(gpu_bench_generator PRIVATE bench_algorithms bench_rows Lanewise::Lanewise)
+
+# A change to Lanewise leaves the pipelines that Halide compiles by itself as they are.
+add_custom_command(
+    OUTPUT halide.a halide.cpp COMMAND $<TARGET_FILE:gpu_bench_generator> halide USES_TERMINAL
+    DEPENDS gpu/generate.cpp gpu/rows.cpp workloads/algorithms.cpp workloads/workloads.cpp)
+add_custom_command(
+    OUTPUT lanewise.a lanewise.cpp COMMAND gpu_bench_generator lanewise "${LANEWISE_BENCH_ROWS}"
+    DEPENDS gpu_bench_generator lanewise USES_TERMINAL VERBATIM)
+add_library(bench_functions OBJECT halide.cpp lanewise.cpp)
+set_target_properties(bench_functions PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_executable(gpu_bench gpu/cuda.cpp gpu/images.cpp gpu/machine.cpp gpu/main.cpp gpu/measure.cpp
+                         gpu/process.cpp gpu/report.cpp gpu/timing.cpp)
+target_link_libraries(gpu_bench PRIVATE
+    bench_rows bench_functions ${CMAKE_CURRENT_BINARY_DIR}/lanewise.a Lanewise::Runtime
+    ${CMAKE_CURRENT_BINARY_DIR}/halide.a CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_options(gpu_bench PRIVATE -static-libstdc++ -static-libgcc)
+lanewise_unity_by_folder(gpu_bench)
+
+# The runtime's time is part of a call's, so it is optimized in a debug build too.
+foreach(target IN ITEMS gpu_bench lanewise_runtime_core)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
+endforeach()
