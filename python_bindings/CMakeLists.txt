@@ -1,5 +1,5 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 2.13 REQUIRED HINTS ${Python_SITELIB})
+find_package(pybind11 3 REQUIRED HINTS ${Python_SITELIB})
 
 # The folder python/ of the build tree can go on PYTHONPATH.
 set(package ${PROJECT_BINARY_DIR}/python/lanewise)
@@ -15,3 +15,4 @@ set_target_properties(lanewise_python PROPERTIES
 target_compile_options(lanewise_python PRIVATE -O0)  # It only forwards calls.
 target_include_directories(lanewise_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise_python PRIVATE Lanewise::Lanewise)
+lanewise_unity_by_folder(lanewise_python)

@@ -10,18 +10,19 @@ py::object from_halide(const char *name) {
     return py::module_::import("halide").attr(name);
 }
 
-// An autoscheduler is the one kind of C++ function that Python can hand a Pipeline to.
-Halide::Pipeline unwrap_pipeline(py::handle pipeline) {
-    thread_local Halide::Pipeline received;
-    static const char *const receiver = [] {
-        const char *name = "lanewise.unwrap";
-        Halide::Pipeline::add_autoscheduler(
-            name, [](const Halide::Pipeline &given, auto &&...) { received = given; });
-        return name;
-    }();
-    pipeline.attr("apply_autoscheduler")(from_halide("Target")(),
-                                         from_halide("AutoschedulerParams")(receiver));
-    return std::exchange(received, {});
+void *unwrap(py::handle source, const char *name, const std::type_info &type) {
+    if (!py::isinstance(source, from_halide(name))) {
+        return nullptr;
+    }
+    // pybind11's protocol for handing a pointer to a module that shares only its C++ ABI.
+    const py::object pointer = source.attr("_pybind11_conduit_v1_")(
+        py::bytes(PYBIND11_PLATFORM_ABI_ID), py::capsule(&type, typeid(std::type_info).name()),
+        py::bytes("raw_pointer_ephemeral"));
+    if (pointer.is_none()) {
+        throw py::import_error("Lanewise was built for the C++ ABI " PYBIND11_PLATFORM_ABI_ID
+                               ", and the module halide for another. Rebuild Lanewise with g++.");
+    }
+    return pointer.cast<py::capsule>().get_pointer();
 }
 
 void translate_halide_errors() {

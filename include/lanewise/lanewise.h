@@ -47,4 +47,7 @@ void enable(Halide::Pipeline &pipeline, const Halide::Target &target, const Opti
 /// that `Halide::Pipeline(func)` makes.
 void enable(Halide::Func &func, const Halide::Target &target, const Options &options = {});
 
+/// The host's Target with Vulkan and all that the selected device offers: see devices.h.
+Halide::Target device_target();
+
 }  // namespace lanewise

@@ -1,6 +1,7 @@
 #include "lanewise/devices.h"
 
 #include "ir/errors.h"
+#include "lanewise/lanewise.h"
 #include "runtime/kernel_table.h"
 #include "runtime/runtime.h"
 
@@ -50,6 +51,10 @@ std::vector<Device> devices() {
 
 Device selected_device() {
     return describe(ask_runtime(runtime::selected_device));
+}
+
+Target device_target() {
+    return Target(selected_device().target);
 }
 
 }  // namespace lanewise

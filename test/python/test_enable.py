@@ -24,6 +24,14 @@ def test_realizes_a_func() -> None:
     np.testing.assert_array_equal(pipeline.realize([131, 9], VULKAN), 255 - PIXELS)
 
 
+def test_a_funcs_own_methods_go_through_lanewise() -> None:
+    func = invert(hl.Buffer(PIXELS))
+
+    lanewise.enable(func, VULKAN)
+
+    np.testing.assert_array_equal(func.realize([131, 9], VULKAN), 255 - PIXELS)
+
+
 def test_changes_a_pipeline_in_place() -> None:
     pipeline = hl.Pipeline(invert(hl.Buffer(PIXELS)))
     result = np.zeros_like(PIXELS)
@@ -102,10 +110,11 @@ def test_wrong_types_are_named() -> None:
 
 def test_a_devices_target_runs_on_it() -> None:
     [device] = lanewise.devices()
-    target = hl.Target(lanewise.selected_device().target)
+    target = lanewise.device_target()
 
     result = lanewise.enable(invert(hl.Buffer(PIXELS)), target).realize([131, 9], target)
 
     assert "llvmpipe" in device.name
+    assert target == hl.Target(device.target) == hl.Target(lanewise.selected_device().target)
     assert target.has_feature(hl.TargetFeature.VulkanInt8)
     np.testing.assert_array_equal(result, 255 - PIXELS)
