@@ -6,6 +6,7 @@ BUILD ?= build/release
 VENV ?= .venv
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
+ONLY =
 SWIFTSHADER_ICD ?= /usr/lib/chromium/vk_swiftshader_icd.json
 
 # A public-domain photograph by NASA.
@@ -31,7 +32,7 @@ export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 export CCACHE_DIR := $(abspath $(BUILD))/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_DEPEND := 1
-export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CCACHE_SLOPPINESS := pch_defines,time_macros
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -63,18 +64,14 @@ install: build
 
 CXX_FILES = $(shell git ls-files '*.c' '*.cpp' '*.h')
 
-# The build writes headers that some sources include. Clang can't read GCC's precompiled ones.
+# The build writes headers that some sources include.
 lint: lint-packages configure
 	clang-format --dry-run --Werror $(CXX_FILES)
-	cmake --build $(BUILD) -j $(JOBS)
-	mkdir -p $(BUILD)/lint
-	sed -E 's/ -Winvalid-pch -include [^ ]+//' $(BUILD)/compile_commands.json \
-	    > $(BUILD)/lint/compile_commands.json
-	printf '%s\n' $(filter-out %.h,$(CXX_FILES)) | \
-	    xargs -P $(JOBS) -n 1 clang-tidy -p $(BUILD)/lint --quiet --extra-arg=-fno-caret-diagnostics
 	ruff format --check
 	ruff check
-	mypy --strict python_bindings/lanewise bench
+	mypy --strict $(shell git ls-files '*.py' '*.pyi' ':!test')
+	cmake --build $(BUILD) -j $(JOBS)
+	python .ci/tidy.py --jobs $(JOBS) $(BUILD) $(ONLY)
 
 format: lint-packages $(VENV)/installed
 	clang-format -i $(CXX_FILES)

@@ -23,9 +23,10 @@ target_link_libraries(generator_tests PRIVATE
 add_executable(rungen ${registration})
 target_link_libraries(rungen PRIVATE brighten Halide::RunGenMain)
 
-# The package tests build this file outside the tree. Here it gets a compile command to lint with.
-add_library(package_sources OBJECT EXCLUDE_FROM_ALL ../package/project/aot.cpp)
-target_link_libraries(package_sources PRIVATE brighten)
+# The package tests build these files outside the tree. Here they get commands to lint with.
+add_library(package_sources OBJECT EXCLUDE_FROM_ALL ../package/project/aot.cpp
+                                                    ../package/project/jit.cpp)
+target_link_libraries(package_sources PRIVATE brighten Lanewise::Lanewise)
 
 target_compile_options(generator_tests PRIVATE -O0)
 foreach(halides_code IN ITEMS brighten_c_backend rungen)
