@@ -12,7 +12,7 @@ endmacro()
 macro(add_lanewise_library target)
     _lanewise_check_generator(${target} ${ARGN})
     add_halide_library(${target} ${ARGN})
-    target_link_libraries(${target} INTERFACE $<TARGET_NAME_IF_EXISTS:Lanewise::Runtime>)
+    target_link_libraries(${target} INTERFACE Lanewise::Runtime)
 endmacro()
 
 function(_lanewise_adopt_generator target)

@@ -22,6 +22,8 @@ BUILD = Path(os.environ["BUILD_DIR"])
 TOOLCHAIN = SOURCE / "cmake" / "toolchains" / "aarch64-linux-gnu.cmake"
 CMAKE = shutil.which("cmake")
 NINJA = ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}"]
+PIP = [sys.executable, "-m", "pip"]
+OFFLINE = ["--no-deps", "--no-index"]
 
 # CMake also searches beside the folders on PATH, where it would find the tests' own Halide.
 BARE_ENVIRONMENT = {"PATH": os.defpath} | {
@@ -56,10 +58,19 @@ def configure_error(folder: Path, commands: str, *definitions: str) -> str:
 
 def assert_runs_on_the_runtime_alone(program: Path) -> None:
     assert run(program) == "170 255\n"
-    needed = re.findall(r"Shared library: \[(.*)\]", run("readelf", "--dynamic", program))
+    needed = shared_libraries(program)
     assert "libc.so.6" in needed
     assert not re.search("Halide|lanewise|vulkan|SPIRV", " ".join(needed))
     assert "spvValidate" not in run("nm", program)
+
+
+def shared_libraries(binary: Path) -> list[str]:
+    return re.findall(r"Shared library: \[(.*)\]", run("readelf", "--dynamic", binary))
+
+
+def build_wheel(folder: Path, *settings: str, succeeds: bool = True) -> str:
+    command = [*PIP, "wheel", SOURCE, "-w", folder, "--no-build-isolation", *OFFLINE, *settings]
+    return run(*command, succeeds=succeeds, env=dict(os.environ))
 
 
 @pytest.fixture(scope="module")
@@ -79,21 +90,8 @@ def host_build(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
 def wheel_environment(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """A new virtual environment with the wheel in it. Nothing is downloaded."""
     folder = tmp_path_factory.mktemp("wheel")
-    pip = [sys.executable, "-m", "pip"]
     # Beside the main build, where relative paths are the same and ccache has every object.
-    settings = [f"-Cbuild-dir={BUILD}-wheel"]
-    offline = ["--no-deps", "--no-index"]
-    run(
-        *pip,
-        "wheel",
-        SOURCE,
-        "-w",
-        folder,
-        "--no-build-isolation",
-        *offline,
-        *settings,
-        env=dict(os.environ),
-    )
+    build_wheel(folder, f"-Cbuild-dir={BUILD}-wheel")
 
     root = folder / "environment"
     venv.create(root, symlinks=True)
@@ -102,7 +100,7 @@ def wheel_environment(tmp_path_factory: pytest.TempPathFactory) -> Path:
         distribution = metadata.distribution(name)
         for top in {file.parts[0] for file in distribution.files} - {".."}:
             (site / top).symlink_to(distribution.locate_file(top))
-    run(*pip, "--python", root, "install", *offline, *folder.glob("lanewise-*.whl"))
+    run(*PIP, "--python", root, "install", *OFFLINE, *folder.glob("lanewise-*.whl"))
     return root
 
 
@@ -171,6 +169,22 @@ def test_wheel_runs_the_readme_example(wheel_environment: Path, tmp_path: Path) 
     output = run(wheel_environment / "bin" / "python", tmp_path / "example.py")
 
     assert output.strip() == example.rsplit("# ", 1)[1].strip()
+
+
+def test_wheel_needs_no_library_of_the_build(wheel_environment: Path) -> None:
+    [package] = wheel_environment.glob("lib/*/site-packages/lanewise")
+    binaries = [package / "bin" / "lanewise", *package.rglob("*.so")]
+    needed = {name.split(".")[0] for binary in binaries for name in shared_libraries(binary)}
+
+    system = {"libc", "libm", "libgcc_s", "libstdc++"}
+    assert {n for n in needed - system if not n.startswith("ld-")} == {"libHalide", "liblanewise"}
+
+
+def test_a_failed_wheel_build_says_what_to_install(tmp_path: Path) -> None:
+    without_fmt = "-Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_fmt=ON"
+    output = build_wheel(tmp_path, without_fmt, succeeds=False)
+
+    assert re.search("apt-get install .* libfmt-dev", output)
 
 
 def test_wheel_is_typed(wheel_environment: Path, tmp_path: Path) -> None:
