@@ -1,33 +1,14 @@
 // Lanewise's entry point: one call makes a Halide pipeline's GPU kernels legal at any vector width.
 #pragma once
 
+#include <lanewise/compiled_kernel.h>
+
 #include <Halide.h>
 
-#include <cstdint>
 #include <functional>
-#include <string>
 #include <vector>
 
 namespace lanewise {
-
-/// One form of a kernel. A launch runs the first whose assumptions about alignment hold.
-struct KernelVariant {
-    /// The kernel after the last pass.
-    Halide::Internal::Stmt ir;
-
-    /// Empty where Halide's own code generator prints the kernel.
-    std::vector<uint32_t> spirv;
-};
-
-struct CompiledKernel {
-    /// The stage that the kernel computes: "blur", or "blur.update(0)".
-    std::string name;
-
-    Halide::DeviceAPI device_api = Halide::DeviceAPI::None;
-
-    /// Fastest first. The last assumes nothing.
-    std::vector<KernelVariant> variants;
-};
 
 /// Later releases may add members, so set the ones that you need by name.
 struct Options {
@@ -49,5 +30,14 @@ void enable(Halide::Func &func, const Halide::Target &target, const Options &opt
 
 /// The host's Target with Vulkan and all that the selected device offers: see devices.h.
 Halide::Target device_target();
+
+/// What Lanewise makes of each kernel of `pipeline`, which may be a Func. It needs no device, and
+/// `pipeline` stays as it is, enabled or not.
+std::vector<CompiledKernel> inspect(Halide::Pipeline pipeline, const Halide::Target &target,
+                                    const Options &options = {});
+
+/// The device interface of JIT-compiled pipelines, for `buffer.copy_to_device(...)` and its kin. It
+/// opens no device. AOT programs have `lanewise_device_interface()` in runtime.h.
+const halide_device_interface_t *device_interface();
 
 }  // namespace lanewise

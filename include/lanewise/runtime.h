@@ -26,6 +26,13 @@ int lanewise_launch(void *user_context, const void *table, int32_t kernel, const
                     const uint32_t *words, struct halide_buffer_t *const *buffers,
                     uint32_t *status);
 
+/** Compiled pipelines call these two for an input or output that may be on another device
+ * interface. If it is, `stand_in` takes its place on ours, and an output's data then goes back. */
+int lanewise_make_stand_in(void *user_context, const struct halide_buffer_t *buffer,
+                           struct halide_buffer_t *stand_in);
+int lanewise_write_back(void *user_context, struct halide_buffer_t *buffer,
+                        const struct halide_buffer_t *stand_in);
+
 #ifdef __cplusplus
 }
 #endif

@@ -4,6 +4,7 @@ target_sources(
             checks_to_traps.cpp
             control_passes.cpp
             departures.cpp
+            exit_log.cpp
             features.cpp
             guard_departures.cpp
             lower_traps.cpp

@@ -27,26 +27,33 @@ std::vector<ControlPasses::Pass> ControlPasses::list() {
     const auto with_features = [this](auto function) {
         return [this, function](const Stmt &kernel) { return function(kernel, features_); };
     };
+    const auto logged = [this](auto function) {
+        return [this, function](const Stmt &kernel) { return function(kernel, features_, log_); };
+    };
     const auto to_traps = [this](const Stmt &kernel) {
         return remove_dead_lets(checks_to_traps(kernel, keeps_checks_ ? &checks_ : nullptr));
     };
-    const Pass repair = {"repair_barriers", with_features(repair_barriers),
+    const Pass repair = {"repair_barriers", logged(repair_barriers),
                          with_features(check_uniform_barriers)};
     const bool votes_may_steer = features_.barriers_may_depend_on_memory;
 
     std::vector<Pass> passes = {
         {"sink_into_threads", sink_into_threads, nullptr},
         {"checks_to_traps", to_traps, check_no_checks},
-        {"lower_exits", with_features(lower_exits), nullptr},
+        {"lower_exits", logged(lower_exits), nullptr},
         repair,
-        {"lower_traps", with_features(lower_traps), votes_may_steer ? repair.check : nullptr},
+        {"lower_traps", logged(lower_traps), votes_may_steer ? repair.check : nullptr},
     };
     if (!features_.has_return || !votes_may_steer) {
         passes.push_back({"remove_returns", remove_returns, nullptr});
     }
     if (!votes_may_steer) {
-        // This leaves a vote guarding the work alone.
-        passes.push_back(repair);
+        // This leaves a vote guarding the work alone. The branches that it cuts are not the user's.
+        const auto repair_again = [this](const Stmt &kernel) {
+            ExitLog unread(checks_, features_);
+            return repair_barriers(kernel, features_, unread);
+        };
+        passes.push_back({repair.name, repair_again, repair.check});
     }
     passes.push_back(
         {"allocate_votes", with_features(allocate_votes), with_features(check_no_departures)});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/exit_log.h"
 #include "control/status.h"
 
 namespace lanewise {
@@ -21,12 +22,14 @@ public:
 
     /// Complete once the passes have run.
     const CheckTable &checks() const { return checks_; }
+    const std::vector<KernelExit> &exits() const { return log_.exits(); }
 
 private:
     ControlFeatures features_;
     bool keeps_checks_;
     bool has_work_;
     CheckTable checks_;
+    ExitLog log_{checks_, features_};
 };
 
 }  // namespace lanewise

@@ -94,12 +94,13 @@ Stmt guard_departures(const Stmt &s, Intrinsic op, PrivateFlag &flag, bool flag_
     return Guarder(op, flag).guard(s, flag_is_read_later);
 }
 
-Stmt lower_exits(const Stmt &kernel, const ControlFeatures &features) {
+Stmt lower_exits(const Stmt &kernel, const ControlFeatures &features, ExitLog &log) {
     const Uniformity uniformity(kernel, features);
     return rewrite_thread_body(kernel, [&](const Stmt &body) {
         const Stmt with_returns = rewrite_departures(
             body, uniformity, {}, [](const Stmt &s) { return as_statement(s, Intrinsic::Exit); },
-            [](const Stmt &exit, bool is_clean) {
+            [&](const Stmt &exit, bool is_clean) {
+                log.add_departure(exit, is_clean, uniformity);
                 return is_clean ? make_statement(Intrinsic::Return) : exit;
             });
         return guard_whole_body(with_returns, Intrinsic::Exit, "lanewise.working");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/exit_log.h"
 #include "control/statements.h"
 
 #include <lanewise/passes.h>
@@ -15,7 +16,7 @@ Stmt guard_departures(const Stmt &s, Intrinsic op, PrivateFlag &flag, bool flag_
 ///
 /// Needs: checks_to_traps.
 /// Guarantees: no Exit is left. Barriers may be under the new guards.
-Stmt lower_exits(const Stmt &kernel, const ControlFeatures &features);
+Stmt lower_exits(const Stmt &kernel, const ControlFeatures &features, ExitLog &log);
 
 /// Turns each Return into guards, for code generators that have no return statement.
 ///

@@ -12,8 +12,8 @@ namespace {
 
 class TrapLowerer {
 public:
-    TrapLowerer(const Stmt &kernel, const ControlFeatures &features)
-        : kernel_(kernel), features_(features), uniformity_(kernel, features) {}
+    TrapLowerer(const Stmt &kernel, const ControlFeatures &features, ExitLog &log)
+        : kernel_(kernel), features_(features), log_(log), uniformity_(kernel, features) {}
 
     Stmt lower_body(const Stmt &body) {
         const Stmt lowered = lower(body, false);
@@ -91,6 +91,10 @@ private:
     }
 
     Stmt depart(const Stmt &departure, bool is_clean) {
+        // A Return that stays one is in the log already.
+        if (!is_clean || !as_statement(departure, Intrinsic::Return)) {
+            log_.add_departure(departure, is_clean, uniformity_);
+        }
         std::vector<Stmt> steps;
         if (const Call *trap = as_statement(departure, Intrinsic::Trap)) {
             steps.push_back(record_failure(trap, features_));
@@ -105,6 +109,7 @@ private:
 
     Stmt kernel_;
     ControlFeatures features_;
+    ExitLog &log_;
     Uniformity uniformity_;
     Contains has_barrier_{is_barrier};
     Contains has_departure_{is_departure};
@@ -115,8 +120,8 @@ private:
 
 }  // namespace
 
-Stmt lower_traps(const Stmt &kernel, const ControlFeatures &features) {
-    TrapLowerer lowerer(kernel, features);
+Stmt lower_traps(const Stmt &kernel, const ControlFeatures &features, ExitLog &log) {
+    TrapLowerer lowerer(kernel, features, log);
     return rewrite_thread_body(kernel, [&](const Stmt &body) { return lowerer.lower_body(body); });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/halide.h"
+#include "control/exit_log.h"
 
 #include <lanewise/passes.h>
 
@@ -14,6 +14,6 @@ namespace lanewise {
 ///
 /// Needs: repair_barriers.
 /// Guarantees: no Trap is left, and a barrier follows only a Return that all threads take.
-Stmt lower_traps(const Stmt &kernel, const ControlFeatures &features);
+Stmt lower_traps(const Stmt &kernel, const ControlFeatures &features, ExitLog &log);
 
 }  // namespace lanewise

@@ -14,8 +14,8 @@ namespace {
 
 class Repairer {
 public:
-    Repairer(const Stmt &kernel, const ControlFeatures &features)
-        : kernel_(kernel), features_(features), uniformity_(kernel, features) {
+    Repairer(const Stmt &kernel, const ControlFeatures &features, ExitLog &log)
+        : kernel_(kernel), features_(features), log_(log), uniformity_(kernel, features) {
         for (const For *loop : find_kernel_loops(kernel).threads) {
             if (loop) {
                 enclosing_.emplace_back(loop);
@@ -40,6 +40,7 @@ public:
                                  repair_inside(s, let->body, guard));
         }
         if (const auto *branch = s.as<IfThenElse>(); branch && uniformity_.of(s).value) {
+            log_.add_branch(branch, uniformity_.of(s).value.value_or(""));
             return cut(branch, guard);
         }
         if (const auto *loop = s.as<For>()) {
@@ -85,6 +86,7 @@ private:
         if (!facts.value) {
             return lets.wrap(loop(op->extent, guard));
         }
+        log_.add_loop(op, *facts.value);
         const Expr extent = lets.bind(
             guard.defined() ? Select::make(guard, guard_value(guard, op->extent), 0) : op->extent,
             "extent");
@@ -109,6 +111,7 @@ private:
 
     Stmt kernel_;
     ControlFeatures features_;
+    ExitLog &log_;
     Uniformity uniformity_;
     Contains has_barrier_{is_barrier};
     std::vector<Stmt> enclosing_;
@@ -129,8 +132,8 @@ void refuse_buried_barriers(const Stmt &kernel) {
 
 }  // namespace
 
-Stmt repair_barriers(const Stmt &kernel, const ControlFeatures &features) {
-    Repairer repairer(kernel, features);
+Stmt repair_barriers(const Stmt &kernel, const ControlFeatures &features, ExitLog &log) {
+    Repairer repairer(kernel, features, log);
     return rewrite_thread_body(kernel, [&](const Stmt &body) { return repairer.repair(body, {}); });
 }
 

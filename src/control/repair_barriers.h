@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/halide.h"
+#include "control/exit_log.h"
 
 #include <lanewise/passes.h>
 
@@ -15,7 +15,7 @@ namespace lanewise {
 /// Needs: sink_into_threads, and no Exit.
 /// Guarantees: all that steers a barrier is uniform.
 /// Rejects: a loop whose trip count can't be found in either way.
-Stmt repair_barriers(const Stmt &kernel, const ControlFeatures &features);
+Stmt repair_barriers(const Stmt &kernel, const ControlFeatures &features, ExitLog &log);
 
 /// Whether `repair_barriers` would change `kernel`.
 ///

@@ -120,6 +120,10 @@ Stmt CheckTable::add(const Expr &message, const std::function<Expr(const Expr &)
     return make_statement(Intrinsic::Trap, args);
 }
 
+const Expr &CheckTable::message_of(const Call *trap) const {
+    return messages_.at(as_const_int(trap->args[0]).value_or(0) - 1);
+}
+
 int CheckTable::status_words() const {
     return static_cast<int>(reports_values_ && !messages_.empty() ? 1 + most_words_
                                                                   : messages_.size());

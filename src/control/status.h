@@ -26,6 +26,8 @@ public:
     /// `pick` reduces a uint32 with the value's lanes to the lane that failed.
     Stmt add(const Expr &message, const std::function<Expr(const Expr &)> &pick);
 
+    const Expr &message_of(const Call *trap) const;
+
     int status_words() const;
 
     /// Host code that raises the message of the check in the status buffer, if there is one.

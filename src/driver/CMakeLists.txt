@@ -7,7 +7,8 @@ target_sources(lanewise PRIVATE
     jit.cpp
     pass_list.cpp
     pass_runner.cpp
-    passes.cpp)
+    passes.cpp
+    summary.cpp)
 target_link_libraries(lanewise PRIVATE lanewise_runtime_core)
 
 add_library(lanewise_generator_main STATIC generator_main.cpp)

@@ -29,6 +29,13 @@ bool has_device_loop(const For *loop) {
     return found;
 }
 
+CompiledKernel blank_report(const For *loop) {
+    CompiledKernel report;
+    report.name = stage_name(loop);
+    report.device_api = runs_on_device(loop) ? loop->device_api : DeviceAPI::Host;
+    return report;
+}
+
 class PipelineCompiler {
 public:
     PipelineCompiler(const Target &target, const Options &options)
@@ -53,11 +60,8 @@ private:
                 "{}. Give both the same Target.",
                 func_of_loop(loop->name), target_.to_string());
         }
-        const DeviceKernel kernel = run_vulkan_passes(stage_name(loop), loop, facts, target_);
-        CompiledKernel compiled{kernel.name, DeviceAPI::Vulkan, {}};
-        for (const ShaderVariant &variant : kernel.variants) {
-            compiled.variants.push_back({variant.ir, variant.shader.spirv});
-        }
+        CompiledKernel compiled = blank_report(loop);
+        const DeviceKernel kernel = run_vulkan_passes(compiled, loop, facts, target_);
         report(compiled);
         return offloader_.launch(kernel);
     }
@@ -69,9 +73,9 @@ private:
         if (!limits) {
             return loop;
         }
-        const std::string name = stage_name(loop);
-        Stmt legal = run_portable_passes(name, loop, *limits);
-        report({name, runs_on_device(loop) ? loop->device_api : DeviceAPI::Host, {{legal, {}}}});
+        CompiledKernel compiled = blank_report(loop);
+        Stmt legal = run_portable_passes(compiled, loop, *limits);
+        report(compiled);
         return legal;
     }
 

@@ -68,4 +68,29 @@ void enable_ahead_of_time(Pipeline &pipeline, const Target &target, const Option
     install(pipeline, target, options, Jit::Never);
 }
 
+std::vector<CompiledKernel> inspect(Pipeline pipeline, const Target &target,
+                                    const Options &options) {
+    if (!pipeline.defined()) {
+        user_error("inspect() was given an undefined Pipeline. Define it first.");
+    }
+    // Copies of a Pipeline share their passes, so this one starts again from the Funcs.
+    Pipeline fresh(pipeline.outputs(), pipeline.requirements());
+    for (const CustomLoweringPass &own : pipeline.custom_lowering_passes()) {
+        if (!dynamic_cast<LoweringPass *>(own.pass)) {
+            fresh.add_custom_lowering_pass(own.pass, nullptr);
+        }
+    }
+    std::vector<CompiledKernel> kernels;
+    Options collecting = options;
+    collecting.on_kernel = [&](const CompiledKernel &kernel) {
+        kernels.push_back(kernel);
+        if (options.on_kernel) {
+            options.on_kernel(kernel);
+        }
+    };
+    enable_ahead_of_time(fresh, target, collecting);
+    fresh.compile_to_module(fresh.infer_arguments(), "inspected", target);
+    return kernels;
+}
+
 }  // namespace lanewise

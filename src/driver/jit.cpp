@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "lanewise/lanewise.h"
 #include "runtime/kernel_table.h"
 #include "runtime/runtime.h"
 
@@ -37,11 +38,13 @@ void export_runtime_to_jit() {
     if (shared.exports().count(table::launch_function) == 0) {
         export_function(shared, table::launch_function, runtime::launch);
         export_function(shared, table::flush_function, runtime::flush);
+        export_function(shared, table::stand_in_function, runtime::make_stand_in);
+        export_function(shared, table::write_back_function, runtime::write_back);
         export_function(shared, table::device_interface_function, runtime::device_interface);
     }
 }
 
-const halide_device_interface_t *jit_device_interface() {
+const halide_device_interface_t *device_interface() {
     export_runtime_to_jit();
     return runtime::device_interface();
 }

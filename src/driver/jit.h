@@ -8,7 +8,4 @@ namespace lanewise {
 /// JITSharedRuntime::release_all forgets the symbols. It opens no device.
 void export_runtime_to_jit();
 
-/// The device interface of JIT-compiled pipelines.
-const halide_device_interface_t *jit_device_interface();
-
 }  // namespace lanewise

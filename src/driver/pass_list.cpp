@@ -17,6 +17,7 @@
 #include "narrow/widen_narrow_types.h"
 #include "offload/check_supported.h"
 #include "offload/truncate_indices.h"
+#include "offload/word_names.h"
 #include "optimize/coalesce_wide_threads.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
@@ -31,15 +32,26 @@ auto with(Function function, Arguments &...arguments) {
     return [function, &arguments...](const auto &kernel) { return function(kernel, arguments...); };
 }
 
+std::vector<LaneGroups> lane_groups(const Stmt &kernel, const LaneLimits &limits) {
+    std::vector<LaneGroups> vectors;
+    for (const int lanes : vector_widths(kernel)) {
+        vectors.push_back({lanes, {}});
+        for (const LaneLimits::Group &group : limits.groups(lanes)) {
+            vectors.back().groups.push_back(group.count);
+        }
+    }
+    return vectors;
+}
+
 }  // namespace
 
-DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, const HostFacts &facts,
+DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const HostFacts &facts,
                                const Target &target) {
     DeviceKernel result;
-    result.name = name;
+    result.name = report.name;
     const LaneLimits limits = LaneLimits::up_to(4);
 
-    PassRunner common(name, kernel);
+    PassRunner common(report.name, kernel);
     check_supported(kernel);
     common.run("coalesce_wide_threads", coalesce_wide_threads);
     common.run("truncate_indices", truncate_indices);
@@ -49,6 +61,7 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
     }
     result.status_words = control.checks().status_words();
     result.report = control.checks().report();
+    report.exits = control.exits();
 
     common.run("bind_arguments", with(bind_arguments, result.arguments), check_closed);
     common.run("lower_atomics", with(lower_atomics, target), check_atomics_lowered);
@@ -56,9 +69,14 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
 
     const ShaderInterface interface = shader_interface(common.kernel(), result.arguments);
     const std::vector<WordFacts> words = facts.of_words(result.arguments);
+    WordNames names(result.arguments, facts.lets());
     for (const Assumptions &assumptions : plan_variants(common.kernel(), words)) {
         PassRunner variant = common.fork();
-        variant.run("memory", with(lower_memory, target, words, assumptions), check_memory);
+        AccessLog log(std::ref(names));
+        const auto memory = [&](const Stmt &s) {
+            return lower_memory(s, target, words, assumptions, &log);
+        };
+        variant.run("memory", memory, check_memory);
         variant.run("compute_in_words", compute_in_words);
         variant.run("narrow", widen_narrow_types, check_widened);
         variant.run("legalize", with(legalize_vectors, limits), with(check_legal, limits));
@@ -72,14 +90,22 @@ DeviceKernel run_vulkan_passes(const std::string &name, const Stmt &kernel, cons
 
         Shader shader =
             variant.emit(with(emit_spirv, interface, target), with(validate_spirv, target));
-        result.add_variant({assumptions, variant.kernel(), std::move(shader)});
+        result.add_variant({assumptions, variant.kernel(), shader});
+        report.variants.resize(result.variants.size());
+        report.variants.back() = {variant.kernel(), std::move(shader.spirv),
+                                  names.describe(assumptions), log.take_accesses()};
     }
+    report.vectors = lane_groups(kernel, limits);
+    common.dump_summary(report);
     return result;
 }
 
-Stmt run_portable_passes(const std::string &name, const Stmt &kernel, const LaneLimits &limits) {
-    PassRunner runner(name, kernel);
+Stmt run_portable_passes(CompiledKernel &report, const Stmt &kernel, const LaneLimits &limits) {
+    PassRunner runner(report.name, kernel);
     runner.run("legalize", with(legalize_vectors, limits), with(check_legal, limits));
+    report.variants.emplace_back().ir = runner.kernel();
+    report.vectors = lane_groups(kernel, limits);
+    runner.dump_summary(report);
     return runner.kernel();
 }
 

@@ -68,6 +68,12 @@ Shader PassRunner::emit(const std::function<Shader(const Stmt &)> &print,
     return shader;
 }
 
+void PassRunner::dump_summary(const CompiledKernel &report) const {
+    if (!folder_.empty()) {
+        dump("summary.txt", summary(report), std::ios::trunc);
+    }
+}
+
 PassRunner PassRunner::fork() {
     PassRunner runner = *this;
     runner.variant_ = fmt::format("variant{}.", forks_++);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lanewise/compiled_kernel.h"
 #include "spirv/emit_spirv.h"
 
 #include <chrono>
@@ -24,6 +25,8 @@ public:
     /// Runs the last step. `check` sees the module after it has been dumped.
     Shader emit(const std::function<Shader(const Stmt &)> &print,
                 const std::function<void(const std::vector<uint32_t> &)> &check);
+
+    void dump_summary(const CompiledKernel &report) const;
 
     /// A runner that takes the next variant on from here.
     PassRunner fork();

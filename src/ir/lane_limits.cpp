@@ -30,6 +30,24 @@ void refuse_excessive_lanes(const Stmt &kernel) {
     Checker().mutate(kernel);
 }
 
+std::vector<int> vector_widths(const Stmt &kernel) {
+    class Finder : public IRGraphVisitor {
+    public:
+        std::set<int> widths;
+
+    private:
+        using IRGraphVisitor::include;
+        void include(const Expr &e) override {
+            if (e.type().is_vector()) {
+                widths.insert(e.type().lanes());
+            }
+            IRGraphVisitor::include(e);
+        }
+    } finder;
+    kernel.accept(&finder);
+    return {finder.widths.rbegin(), finder.widths.rend()};
+}
+
 LaneLimits LaneLimits::up_to(int lanes) {
     if (lanes < 1 || lanes > max_vector_lanes) {
         user_error("a lane limit must be from 1 to {}, not {}.", max_vector_lanes, lanes);

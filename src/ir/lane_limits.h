@@ -12,6 +12,9 @@ constexpr int max_vector_lanes = 4096;
 /// Stops the compile if `kernel` has a vector wider than `max_vector_lanes`.
 void refuse_excessive_lanes(const Stmt &kernel);
 
+/// The lanes of the vectors in `kernel`, widest first, each once.
+std::vector<int> vector_widths(const Stmt &kernel);
+
 /// The vector widths that a code generator can print. One lane is always among them.
 class LaneLimits {
 public:

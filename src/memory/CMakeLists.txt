@@ -1,4 +1,5 @@
 target_sources(lanewise PRIVATE
+    access_log.cpp
     access_plan.cpp
     addresses.cpp
     array_access.cpp

@@ -86,7 +86,7 @@ std::vector<Cluster> AddressTracker::clusters_of(const Expr &index, const Expr &
                                                  Bindings &lets) {
     RootBinder roots(*this, lets);
     const Addresses addresses = addresses_of(index, roots);
-    const bool may_merge = !in_masked_arm_ && is_const_one(predicate);
+    const bool may_merge = grouping_of(index, predicate) != Grouping::Masked;
     const Expr zero = 0;
     std::vector<Cluster> clusters;
     for (size_t lane = 0; lane < addresses.size(); lane++) {
@@ -97,6 +97,13 @@ std::vector<Cluster> AddressTracker::clusters_of(const Expr &index, const Expr &
         clusters.back().offsets.push_back(addresses[lane].offset);
     }
     return clusters;
+}
+
+Grouping AddressTracker::grouping_of(const Expr &index, const Expr &predicate) const {
+    if (in_masked_arm_ || !is_const_one(predicate)) {
+        return Grouping::Masked;
+    }
+    return is_affine(index) ? Grouping::ByRoot : Grouping::Gathered;
 }
 
 bool AddressTracker::is_affine(const Expr &e) const {
@@ -218,7 +225,7 @@ Expr AddressTracker::visit(const Call *op) {
 }
 
 Stmt AddressTracker::visit(const For *op) {
-    const ScopedBinding<LowBitsGraph::Node> node(nodes_, op->name, graph_.known({}));
+    const ScopedBinding<LowBitsGraph::Node> node(nodes_, op->name, graph_.loop_variable(op->name));
     return DeviceCodeMutator::visit(op);
 }
 

@@ -17,6 +17,13 @@ struct Cluster {
     int first_lane;
 };
 
+/// How the lanes of an access fall into clusters.
+enum class Grouping {
+    ByRoot,
+    Masked,    ///< Each stands alone, since it may be masked off.
+    Gathered,  ///< Each has a root of its own.
+};
+
 /// A mutator that can say which lanes of an access lie close together, and how they are aligned.
 /// It works from the index alone: Halide leaves an access's `alignment` stale when it merges shared
 /// allocations.
@@ -28,6 +35,8 @@ protected:
     /// Takes an index that has not been mutated yet. The roots are bound in `lets`. Where lanes may
     /// be masked off (by `predicate`, or by a lazy arm around the access), each stands alone.
     std::vector<Cluster> clusters_of(const Expr &index, const Expr &predicate, Bindings &lets);
+
+    Grouping grouping_of(const Expr &index, const Expr &predicate) const;
 
     /// The Allocate of `buffer`, or null for a device buffer.
     const Allocate *allocation_of(const std::string &buffer) const;

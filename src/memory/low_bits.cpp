@@ -96,6 +96,13 @@ LowBitsGraph::Node LowBitsGraph::known(LowBits bits) {
     return static_cast<Node>(steps_.size()) - 1;
 }
 
+LowBitsGraph::Node LowBitsGraph::loop_variable(const std::string &name) {
+    const Node node = known({});
+    // Halide fuses the thread loops of all stages into ones that have no Func's name.
+    loop_names_[node] = starts_with(name, ".") ? name.substr(1) : name;
+    return node;
+}
+
 LowBitsGraph::Node LowBitsGraph::step(Op op, int a, int b) {
     Step next{op, a, b, {}};
     next.result = evaluate(next);
@@ -137,6 +144,50 @@ LowBits LowBitsGraph::evaluate(const Step &step) const {
     default:
         return LowBits::of(trailing_zeros(LowBits::of(both, a.value ^ b.value)), a.value);
     }
+}
+
+LowBitsGraph::Culprits LowBitsGraph::blame(Node node, int count) const {
+    Blame found;
+    return blame(node, count, found);
+}
+
+const LowBitsGraph::Culprits &LowBitsGraph::blame(Node node, int count, Blame &found) const {
+    const auto [entry, is_new] = found.try_emplace({node, count});
+    Culprits &culprits = entry->second;
+    const Step &step = steps_[node];
+    if (!is_new || step.result.count >= count) {
+        return culprits;
+    }
+    if (step.op == Op::Word) {
+        return culprits = {{step.a}, {}};
+    }
+    if (step.op == Op::Known) {
+        const auto loop = loop_names_.find(node);
+        return culprits = {{},
+                           {loop == loop_names_.end() ? "a value that the kernel computes"
+                                                      : "the loop " + loop->second}};
+    }
+    if (step.op == Op::ShiftRight) {
+        return culprits = blame(step.a, count + step.b, found);
+    }
+
+    const bool is_product = step.op == Op::Mul;
+    const Culprits &a = blame(step.a, count - is_product * trailing_zeros((*this)[step.b]), found);
+    const Culprits &b = blame(step.b, count - is_product * trailing_zeros((*this)[step.a]), found);
+    // One aligned factor is enough. Of a row times a stride, the caller can align only the stride.
+    const auto is_arguments = [](const Culprits &c) {
+        return !c.words.empty() && c.others.empty();
+    };
+    if (is_product && is_arguments(a) != is_arguments(b)) {
+        return culprits = is_arguments(a) ? a : b;
+    }
+    culprits = a;
+    culprits.words.insert(b.words.begin(), b.words.end());
+    culprits.others.insert(b.others.begin(), b.others.end());
+    if (culprits.words.empty() && culprits.others.empty()) {
+        culprits.others.insert("a min, max or select of values that are aligned differently");
+    }
+    return culprits;
 }
 
 }  // namespace lanewise

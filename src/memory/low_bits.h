@@ -28,10 +28,20 @@ public:
     Node add(const Expr &e, Scope<Node> &variables);
 
     Node known(LowBits bits);
+    Node loop_variable(const std::string &name);
 
     LowBits operator[](Node node) const { return steps_[node].result; }
 
     void reevaluate(std::vector<LowBits> argument_words);
+
+    /// Values of which too little is known.
+    struct Culprits {
+        std::set<int> words;
+        std::set<std::string> others;  ///< In the user's terms.
+    };
+
+    /// Why fewer than `count` bits of `node` are known.
+    Culprits blame(Node node, int count) const;
 
 private:
     enum class Op { Known, Word, Add, Sub, Mul, And, ShiftRight, Either };
@@ -46,7 +56,11 @@ private:
     Node step(Op op, int a, int b);
     LowBits evaluate(const Step &step) const;
 
+    using Blame = std::map<std::pair<Node, int>, Culprits>;
+    const Culprits &blame(Node node, int count, Blame &found) const;
+
     std::vector<LowBits> words_;
+    std::map<Node, std::string> loop_names_;
     std::vector<Step> steps_;
 };
 

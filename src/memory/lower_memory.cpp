@@ -1,6 +1,7 @@
 #include "memory/lower_memory.h"
 
 #include "ir/expressions.h"
+#include "ir/intrinsics.h"
 #include "memory/array_access.h"
 
 namespace lanewise {
@@ -8,8 +9,10 @@ namespace {
 
 class LowerMemory : public AddressTracker {
 public:
-    LowerMemory(const Stmt &kernel, const Target &target, const std::vector<LowBits> &words)
-        : AddressTracker(words), target_(target), shared_(shared_layouts(kernel, target, words)) {}
+    LowerMemory(const Stmt &kernel, const Target &target, const std::vector<LowBits> &words,
+                AccessLog *log)
+        : AddressTracker(words), target_(target), shared_(shared_layouts(kernel, target, words)),
+          log_(log) {}
 
 private:
     using AddressTracker::visit;
@@ -43,7 +46,8 @@ private:
         Bindings lets;
         const Expr predicate = lets.bind(mutate(op->predicate));
         std::vector<Expr> parts;
-        for (const Cluster &cluster : clusters_of(op->index, op->predicate, lets)) {
+        const std::vector<Cluster> clusters = clusters_of(op->index, op->predicate, lets);
+        for (const Cluster &cluster : clusters) {
             Bindings own_lets;
             ArrayAccess array(op->name, op->image, op->param, layout, own_lets);
             const Expr value = array.load(cluster, graph()[cluster.bits]);
@@ -53,7 +57,7 @@ private:
                                             make_zero(value.type()));
             }
         }
-        return lets.wrap(concat(parts));
+        return lets.wrap(logged(op, MemoryAccess::Kind::Load, op->type, clusters, concat(parts)));
     }
 
     Stmt visit(const Store *op) override {
@@ -62,7 +66,8 @@ private:
         const Expr predicate = lets.bind(mutate(op->predicate));
         const Expr values = lets.bind(mutate(op->value), op->name);
         std::vector<Stmt> parts;
-        for (const Cluster &cluster : clusters_of(op->index, op->predicate, lets)) {
+        const std::vector<Cluster> clusters = clusters_of(op->index, op->predicate, lets);
+        for (const Cluster &cluster : clusters) {
             Bindings own_lets;
             ArrayAccess array(op->name, {}, op->param, layout, own_lets);
             const Stmt store = array.store(cluster, graph()[cluster.bits], values);
@@ -72,7 +77,27 @@ private:
                     IfThenElse::make(lane_of(predicate, cluster.first_lane), parts.back());
             }
         }
-        return lets.wrap(Block::make(parts));
+        return lets.wrap(
+            logged(op, MemoryAccess::Kind::Store, op->value.type(), clusters, Block::make(parts)));
+    }
+
+    template <typename Access, typename Lowered>
+    Lowered logged(const Access *op, MemoryAccess::Kind kind, Type type,
+                   const std::vector<Cluster> &clusters, Lowered lowered) {
+        if (log_) {
+            log_->add({kind, op->name, type, allocation_of(op->name), layout_of(op->name, type),
+                       grouping_of(op->index, op->predicate), clusters, graph()},
+                      lowered);
+        }
+        return lowered;
+    }
+
+    Expr visit(const Call *op) override {
+        Expr result = AddressTracker::visit(op);
+        if (const std::string *buffer = atomic_buffer(op); buffer && log_) {
+            log_->add_atomic(*buffer, op->type, op->type);
+        }
+        return result;
     }
 
     /// A compare-and-swap loop on an element becomes one on the integer word that holds it.
@@ -91,19 +116,23 @@ private:
             inside.append({let->name, mutate(let->value)});
         }
         const Expr updated = array.insert(field, word, mutate(rest.as<Store>()->value));
+        if (log_) {
+            log_->add_atomic(load->name, load->type, field.word);
+        }
         return outside.wrap(
             Atomic::make(op->producer_name, "", inside.wrap(array.store_word(field, updated))));
     }
 
     const Target &target_;
     std::map<const Allocate *, Layout> shared_;
+    AccessLog *log_;
 };
 
 }  // namespace
 
 Stmt lower_memory(const Stmt &kernel, const Target &target, const std::vector<WordFacts> &words,
-                  const Assumptions &assumptions) {
-    return LowerMemory(kernel, target, known_low_bits(words, assumptions)).mutate(kernel);
+                  const Assumptions &assumptions, AccessLog *log) {
+    return LowerMemory(kernel, target, known_low_bits(words, assumptions), log).mutate(kernel);
 }
 
 }  // namespace lanewise

@@ -47,11 +47,13 @@ private:
 
 void HostFacts::push(const std::string &name, const Expr &value) {
     const WordFacts facts = of(value);
+    lets_.push(name, value);
     proven_.push(name, facts.proven);
     likely_.push(name, facts.likely);
 }
 
 void HostFacts::pop(const std::string &name) {
+    lets_.pop(name);
     proven_.pop(name);
     likely_.pop(name);
 }

@@ -3,6 +3,7 @@
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "offload/stand_ins.h"
 
 #include <algorithm>
 #include <cstring>
@@ -172,7 +173,7 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
 }
 
 Stmt Offloader::finish(const Stmt &pipeline) const {
-    Stmt result = InterfaceRenamer().mutate(pipeline);
+    Stmt result = use_stand_ins(InterfaceRenamer().mutate(pipeline));
     if (kernels_.empty()) {
         return result;
     }

@@ -49,4 +49,15 @@ int lanewise_flush(void *user_context) {
     return runtime::flush(user_context);
 }
 
+int lanewise_make_stand_in(void *user_context, const halide_buffer_t *buffer,
+                           halide_buffer_t *stand_in) {
+    bind_once();
+    return runtime::make_stand_in(user_context, buffer, stand_in);
+}
+
+int lanewise_write_back(void *user_context, halide_buffer_t *buffer,
+                        const halide_buffer_t *stand_in) {
+    return runtime::write_back(user_context, buffer, stand_in);
+}
+
 }  // extern "C"

@@ -208,6 +208,10 @@ const halide_device_interface_t *device_interface() {
     return &halide.generic;
 }
 
+void report_error(void *user_context, const char *message) {
+    halide.error(user_context, message);
+}
+
 int launch(void *user_context, const void *table, int32_t kernel, const int32_t *grid,
            const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status) {
     return guarded(user_context, halide_error_code_device_run_failed, [&](Session &session) {

@@ -97,6 +97,12 @@ constexpr char launch_function[] = "lanewise_launch";
 /// waiting for them. A pipeline calls it last.
 constexpr char flush_function[] = "lanewise_flush";
 
+/// Both are `int f(void *user_context, halide_buffer_t *buffer, halide_buffer_t *stand_in)`. If
+/// `buffer` is on another device interface, the first gives `stand_in` device memory, which the
+/// pipeline frees, and the same data; the second takes an output's data back.
+constexpr char stand_in_function[] = "lanewise_make_stand_in";
+constexpr char write_back_function[] = "lanewise_write_back";
+
 /// Stands in for halide_vulkan_device_interface().
 constexpr char device_interface_function[] = "lanewise_device_interface";
 

@@ -43,7 +43,7 @@ struct HalideFunctions {
             address(halide_register_device_allocation_pool)                                        \
     }
 
-/// Must be called once, before the next three functions. It opens no device.
+/// Must be called once, before the functions of kernel_table.h. It opens no device.
 void bind_halide(const HalideFunctions &functions);
 
 // These are the functions of kernel_table.h. They report through halide_error and never throw.
@@ -51,6 +51,11 @@ const halide_device_interface_t *device_interface();
 int launch(void *user_context, const void *table, int32_t kernel, const int32_t *grid,
            const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status);
 int flush(void *user_context);
+int make_stand_in(void *user_context, const halide_buffer_t *buffer, halide_buffer_t *stand_in);
+int write_back(void *user_context, halide_buffer_t *buffer, const halide_buffer_t *stand_in);
+
+/// Calls halide_error.
+void report_error(void *user_context, const char *message);
 
 /// In rising order of preference.
 enum class DeviceKind : uint8_t { Software, Other, Virtual, Integrated, Discrete };

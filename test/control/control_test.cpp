@@ -360,7 +360,8 @@ TEST(ControlProperty, RandomKernelsKeepTheirMeaningAndNeverDiverge) {
 TEST(Control, RandomKernelsBecomeValidSpirv) {
     for (uint64_t seed = 0; seed < 12; seed++) {
         const Stmt kernel = make_random_kernel(seed, DeviceAPI::Vulkan).kernel;
-        EXPECT_NO_THROW(run_vulkan_passes("f", kernel, {}, core_target())) << "seed " << seed;
+        CompiledKernel report;
+        EXPECT_NO_THROW(run_vulkan_passes(report, kernel, {}, core_target())) << "seed " << seed;
     }
 }
 

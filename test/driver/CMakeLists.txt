@@ -1,1 +1,1 @@
-target_sources(lanewise_tests PRIVATE driver_test.cpp)
+target_sources(lanewise_tests PRIVATE driver_test.cpp inspect_test.cpp)

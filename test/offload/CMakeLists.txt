@@ -1,1 +1,1 @@
-target_sources(lanewise_tests PRIVATE offload_test.cpp)
+target_sources(lanewise_tests PRIVATE offload_test.cpp stand_ins_test.cpp)

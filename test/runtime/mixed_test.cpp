@@ -23,9 +23,6 @@ TEST(MixedProgram, PipelinesOfBothKindsLeaveEachOtherAndTheApplicationAlone) {
     ASSERT_EQ(times_two(input.raw_buffer(), doubled.raw_buffer()), 0);
     ASSERT_EQ(times_three(doubled.raw_buffer(), sixfold.raw_buffer()), 0);
     EXPECT_EQ(sixfold.raw_buffer()->device_interface, lanewise_device_interface());
-    ASSERT_EQ(sixfold.copy_to_host(), 0);
-    ASSERT_EQ(sixfold.device_free(), 0);
-    sixfold.set_host_dirty();
 
     const Target target = get_host_target().with_feature(Target::Vulkan);
     ImageParam image(Int(32), 1);
@@ -47,6 +44,14 @@ TEST(MixedProgram, PipelinesOfBothKindsLeaveEachOtherAndTheApplicationAlone) {
     ASSERT_EQ(result.copy_to_host(), 0);
     for (int i = 0; i < 16; i++) {
         EXPECT_EQ(result(i), 12 * i + 2);
+    }
+
+    // An AOT pipeline reads and writes a buffer that stays on the JIT runtime's device.
+    ASSERT_EQ(times_three(incremented.raw_buffer(), incremented.raw_buffer()), 0);
+    EXPECT_EQ(incremented.raw_buffer()->device_interface, device_interface());
+    ASSERT_EQ(incremented.copy_to_host(), 0);
+    for (int i = 0; i < 16; i++) {
+        EXPECT_EQ(incremented(i), 18 * i + 3);
     }
     EXPECT_TRUE(validation_layer_ran());
     EXPECT_EQ(vkGetInstanceProcAddr, nullptr);

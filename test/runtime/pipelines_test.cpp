@@ -30,12 +30,12 @@ void expect_crops_keep_their_neighbours(int lanes) {
     const Callable add = compile_add(type_of<T>(), lanes);
     Buffer<T> input = noise(type_of<T>(), {96, 6});
     input.set_host_dirty();
-    ASSERT_EQ(input.copy_to_device(jit_device_interface()), 0);
+    ASSERT_EQ(input.copy_to_device(device_interface()), 0);
     for (const auto &[left, width] : {std::pair{0, 64}, {1, 64}, {2, 33}, {3, 1}, {16, 80}}) {
         Buffer<T> output = noise(type_of<T>(), {96, 6}, 2);
         Buffer<T> expected = output.copy();
         output.set_host_dirty();
-        ASSERT_EQ(output.copy_to_device(jit_device_interface()), 0);
+        ASSERT_EQ(output.copy_to_device(device_interface()), 0);
         Buffer<T> from(input.get()->cropped({{left, width}, {1, 4}}));
         Buffer<T> to(output.get()->cropped({{left, width}, {1, 4}}));
         ASSERT_TRUE(from.has_device_allocation() && to.has_device_allocation());

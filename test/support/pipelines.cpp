@@ -62,7 +62,7 @@ std::string show(Type type, const uint8_t *element) {
 void open_device() {
     export_runtime_to_jit();
     Runtime::Buffer<int> probe(1);
-    if (probe.device_malloc(jit_device_interface()) != 0) {
+    if (probe.device_malloc(device_interface()) != 0) {
         throw std::runtime_error("There is no Vulkan device.");
     }
     if (!validation_layer_ran()) {

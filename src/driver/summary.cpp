@@ -1,0 +1,96 @@
+#include "lanewise/compiled_kernel.h"
+
+#include "ir/errors.h"
+#include "spirv/validate.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace lanewise {
+namespace {
+
+/// "3 x 4 + 1" for {4, 4, 1, 4}.
+std::string as_sum(const std::vector<int> &terms) {
+    std::map<int, int, std::greater<>> counts;
+    for (const int term : terms) {
+        counts[term]++;
+    }
+    std::vector<std::string> products;
+    products.reserve(counts.size());
+    for (const auto &[term, count] : counts) {
+        products.push_back(count == 1 ? fmt::to_string(term) : fmt::format("{} x {}", count, term));
+    }
+    return fmt::to_string(fmt::join(products, " + "));
+}
+
+/// Each distinct line once, where it first stood, with its count.
+std::string without_repeats(const std::vector<std::string> &lines) {
+    std::map<std::string, int> counts;
+    for (const std::string &line : lines) {
+        counts[line]++;
+    }
+    std::string text;
+    for (const std::string &line : lines) {
+        if (const int count = std::exchange(counts[line], 0)) {
+            text += count == 1 ? line + "\n" : fmt::format("{} ({} times)\n", line, count);
+        }
+    }
+    return text;
+}
+
+std::string describe(const MemoryAccess &access) {
+    const char *verb = access.kind == MemoryAccess::Kind::Load    ? "load"
+                       : access.kind == MemoryAccess::Kind::Store ? "store"
+                                                                  : "update";
+    return fmt::format("    {} {} {}: {} bytes{}{}", verb, access.buffer, access.type,
+                       as_sum(access.widths), access.reason.empty() ? "" : "; ", access.reason);
+}
+
+std::string describe(const std::vector<KernelExit> &exits) {
+    std::vector<std::string> lines;
+    for (const KernelExit &exit : exits) {
+        const char *how = exit.lowering == KernelExit::Lowering::Return  ? "return"
+                          : exit.lowering == KernelExit::Lowering::Guard ? "guard"
+                                                                         : "vote";
+        lines.push_back(fmt::format("  exit at {}: {}; {}", exit.what, how, exit.reason));
+    }
+    return without_repeats(lines);
+}
+
+std::string describe(const KernelVariant &variant) {
+    std::vector<std::string> lines;
+    lines.reserve(variant.preconditions.size() + variant.accesses.size());
+    for (const std::string &precondition : variant.preconditions) {
+        lines.push_back("    needs: " + precondition);
+    }
+    for (const MemoryAccess &access : variant.accesses) {
+        lines.push_back(describe(access));
+    }
+    return without_repeats(lines);
+}
+
+}  // namespace
+
+std::string summary(const CompiledKernel &kernel) {
+    std::string text = fmt::format("kernel {}\n", kernel.name);
+    for (const LaneGroups &vector : kernel.vectors) {
+        text += fmt::format("  {} lanes: {}\n", vector.lanes, as_sum(vector.groups));
+    }
+    if (kernel.vectors.empty()) {
+        text += "  no vectors\n";
+    }
+    text += describe(kernel.exits);
+    for (size_t i = 0; i < kernel.variants.size(); i++) {
+        if (const std::string lines = describe(kernel.variants[i]); !lines.empty()) {
+            text += fmt::format("  variant {}\n{}", i, lines);
+        }
+    }
+    return text;
+}
+
+std::string spirv_text(const KernelVariant &variant) {
+    return variant.spirv.empty() ? "" : disassemble_spirv(variant.spirv);
+}
+
+}  // namespace lanewise
