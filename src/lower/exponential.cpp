@@ -43,7 +43,9 @@ RealPair split_ln2(const Real &model) {
 
 /// Limits `x` to [-limit, limit], and unlike min and max keeps a NaN.
 Real limit_to(const Real &x, double limit) {
-    return choose(x > limit, limit, choose(x < -limit, -limit, x));
+    return choose(is_nan(x), x,
+                  Real(Max::make(Min::make(x.expr(), make_const(x.type(), limit)),
+                                 make_const(x.type(), -limit))));
 }
 
 /// Past this, exp overflows or underflows.

@@ -87,10 +87,12 @@ Expr lower_for_floats(Call::IntrinsicOp op, const Real &a, const Real &b) {
         return abs(a - b).expr();
     case Call::strict_div:
         return quotient(a, b).expr();
+    case Call::strict_lt:
+        return unless_nan(a < b, a, b);
     case Call::strict_min:
-        return choose(a < b, a, b).expr();
+        return choose(unless_nan(a < b, a, b), a, b).expr();
     case Call::strict_max:
-        return choose(a > b, a, b).expr();
+        return choose(unless_nan(a > b, a, b), a, b).expr();
     default:
         return {};
     }

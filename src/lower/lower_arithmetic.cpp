@@ -23,7 +23,8 @@ namespace {
 bool needs_no_rule(const Expr &e) {
     if (const auto *call = e.as<Call>()) {
         if (call->is_intrinsic({Call::shift_left, Call::shift_right, Call::div_round_to_zero,
-                                Call::mod_round_to_zero, Call::strict_div, Call::strict_le}) ||
+                                Call::mod_round_to_zero, Call::strict_div, Call::strict_lt,
+                                Call::strict_le}) ||
             starts_with(call->name, "sqrt_")) {
             return false;
         }
@@ -101,9 +102,10 @@ private:
 
     Expr apply_rule(const Expr &e, const std::vector<Expr> &operands) const {
         if (Call::as_intrinsic(e, {Call::strict_le})) {
-            // Halide's x86 code has this as "not greater", which holds for a NaN.
-            return target_.arch == Target::X86 ? !(Real(operands[0]) > Real(operands[1]))
-                                               : with_operands(e, operands, e.type().lanes());
+            const Real a(operands[0]), b(operands[1]);
+            const Expr not_greater = !unless_nan(a > b, a, b);
+            // Halide's x86 code stops at this, which holds for a NaN.
+            return target_.arch == Target::X86 ? not_greater : unless_nan(not_greater, a, b);
         }
         if (const auto *call = e.as<Call>()) {
             Expr result = call->is_intrinsic() ? lower_halide_intrinsic(call, operands, ranges_)

@@ -2,6 +2,8 @@
 
 #include "lower/conversions.h"
 
+#include <cmath>
+
 namespace lanewise {
 namespace {
 
@@ -136,6 +138,17 @@ Expr is_inf(const Real &x) {
 Expr is_finite(const Real &x) {
     const int mask = TopWord::of(x).exponent_mask();
     return (top_word(x) & mask) != mask;
+}
+
+Expr unless_nan(const Expr &comparison, const Real &a, const Real &b) {
+    Expr result = comparison;
+    for (const Real &operand : {a, b}) {
+        const std::optional<double> constant = as_const_float(operand.as(type_of_either(a, b)));
+        if (!constant || std::isnan(*constant)) {
+            result = result && !is_nan(operand);
+        }
+    }
+    return result;
 }
 
 RealPair split(const Real &x) {

@@ -86,6 +86,10 @@ Expr is_nan(const Real &x);
 Expr is_inf(const Real &x);
 Expr is_finite(const Real &x);
 
+/// `comparison` of `a` and `b`, made false for a NaN by the bits. NVIDIA's compiler turns a plain
+/// comparison that chooses between its operands into a min or a max, which drops the NaN.
+Expr unless_nan(const Expr &comparison, const Real &a, const Real &b);
+
 /// A number held as the unevaluated sum of two floats.
 struct RealPair {
     Real high, low;

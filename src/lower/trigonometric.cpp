@@ -127,7 +127,7 @@ Real atan(const Real &x) {
 Real atan2(const Real &y, const Real &x) {
     const Real rise = abs(y);
     const Real run = abs(x);
-    const Expr is_steep = rise > run;
+    const Expr is_steep = unless_nan(rise > run, rise, run);
     const Real shorter = choose(is_steep, run, rise);
     const Real longer = choose(is_steep, rise, run);
     // A device need not divide accurately by its very largest numbers.
