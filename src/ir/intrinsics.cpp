@@ -17,6 +17,7 @@ struct Description {
 constexpr Description descriptions[] = {
     {Intrinsic::Argument, "lanewise_argument", Effect::None},
     {Intrinsic::MultiplyHigh, "lanewise_multiply_high", Effect::None},
+    {Intrinsic::DotProduct, "lanewise_dot_product", Effect::None},
     {Intrinsic::Return, "lanewise_return", Effect::Control},
     {Intrinsic::Exit, "lanewise_exit", Effect::Control},
     {Intrinsic::Trap, "lanewise_trap", Effect::Control},

@@ -14,6 +14,9 @@ enum class Intrinsic {
     /// (a, b): the upper half of the full product of two 32- or 64-bit integers, signed or
     /// unsigned as their type says. Pure.
     MultiplyHigh,
+    /// (a, b): the sum of the products of the four bytes of two 32-bit scalars, as an int32. The
+    /// bytes of each are signed or unsigned as its type says. Pure.
+    DotProduct,
     /// (): ends this thread.
     Return,
     /// (): ends this thread's work. Unlike Return, it may come before a barrier.

@@ -1,1 +1,6 @@
-target_sources(lanewise PRIVATE coalesce_wide_threads.cpp compute_in_words.cpp delay_stores.cpp packed_lanes.cpp)
+target_sources(lanewise PRIVATE
+    coalesce_wide_threads.cpp
+    compute_in_words.cpp
+    delay_stores.cpp
+    packed_lanes.cpp
+    use_dot_products.cpp)

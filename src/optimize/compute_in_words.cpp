@@ -95,6 +95,14 @@ private:
         if (const auto *shuffle = e.as<Shuffle>()) {
             return forms_of_shuffle(shuffle);
         }
+        if (const auto *broadcast = e.as<Broadcast>();
+            broadcast && fills_words(broadcast->value.type())) {
+            const Forms source = forms_of(broadcast->value);
+            const auto repeat = [&](const Expr &form) {
+                return form.defined() ? Broadcast::make(form, broadcast->lanes) : form;
+            };
+            return from_packed(repeat(source.cheapest_plain()), repeat(source.packed));
+        }
         if (e.type().is_vector() && is_elementwise(e)) {
             return forms_of_operation(e);
         }

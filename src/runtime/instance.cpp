@@ -83,6 +83,8 @@ std::unique_ptr<FeatureChain> query_features(VkPhysicalDevice device, uint32_t m
     }
     if (minor >= 3) {
         link(chain->maintenance4, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES);
+        link(chain->dot_product,
+             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES);
     }
     vkGetPhysicalDeviceFeatures2(device, &chain->head);
     return chain;
@@ -100,7 +102,8 @@ uint32_t feature_bits(const FeatureChain &chain) {
            bit(chain.storage8.storageBuffer8BitAccess, table::Storage8) |
            bit(chain.storage16.storageBuffer16BitAccess, table::Storage16) |
            bit(chain.atomics64.shaderBufferInt64Atomics, table::BufferAtomics64) |
-           bit(chain.atomics64.shaderSharedInt64Atomics, table::SharedAtomics64);
+           bit(chain.atomics64.shaderSharedInt64Atomics, table::SharedAtomics64) |
+           bit(chain.dot_product.shaderIntegerDotProduct, table::DotProduct);
 }
 
 DeviceKind kind_of(VkPhysicalDeviceType type) {

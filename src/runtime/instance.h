@@ -17,6 +17,7 @@ struct FeatureChain {
     VkPhysicalDeviceShaderFloat16Int8Features float16_int8{};
     VkPhysicalDeviceShaderAtomicInt64Features atomics64{};
     VkPhysicalDeviceMaintenance4Features maintenance4{};
+    VkPhysicalDeviceShaderIntegerDotProductFeatures dot_product{};
     std::vector<const char *> extensions;  // those that the chain relies on
 };
 

@@ -41,6 +41,7 @@ enum Feature : uint32_t {
     Storage16 = 1 << 6,
     BufferAtomics64 = 1 << 7,
     SharedAtomics64 = 1 << 8,
+    DotProduct = 1 << 9,
 };
 
 struct BufferUse {

@@ -11,7 +11,7 @@ struct FeatureName {
     const char *name;
 };
 
-constexpr std::array<FeatureName, 9> feature_names{{
+constexpr std::array<FeatureName, 10> feature_names{{
     {table::Int8, "shaderInt8 (target flag vk_int8)"},
     {table::Int16, "shaderInt16 (target flag vk_int16)"},
     {table::Int64, "shaderInt64 (target flag vk_int64)"},
@@ -21,6 +21,7 @@ constexpr std::array<FeatureName, 9> feature_names{{
     {table::Storage16, "storageBuffer16BitAccess (target flag vk_int16 or vk_float16)"},
     {table::BufferAtomics64, "shaderBufferInt64Atomics"},
     {table::SharedAtomics64, "shaderSharedInt64Atomics"},
+    {table::DotProduct, "shaderIntegerDotProduct (target flag vk_v13)"},
 }};
 
 void require_features(const DeviceInfo &device, uint32_t needed) {

@@ -76,11 +76,20 @@ void Capabilities::require_atomics(Type type, spv::StorageClass storage) {
     }
 }
 
+void Capabilities::require_dot_products() {
+    add(spv::Capability::DotProduct, table::DotProduct);
+    add(spv::Capability::DotProductInput4x8BitPacked, table::DotProduct);
+}
+
 std::vector<std::string> Capabilities::extensions() const {
-    if (capabilities_.count(spv::Capability::StorageBuffer8BitAccess) != 0) {
-        return {"SPV_KHR_8bit_storage"};
+    std::vector<std::string> names;
+    if ((features_ & table::Storage8) != 0) {
+        names.emplace_back("SPV_KHR_8bit_storage");
     }
-    return {};
+    if ((features_ & table::DotProduct) != 0) {
+        names.emplace_back("SPV_KHR_integer_dot_product");
+    }
+    return names;
 }
 
 void Capabilities::check_target_has(Type type) const {

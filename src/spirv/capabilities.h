@@ -27,6 +27,7 @@ public:
     void require_conversion(Type type);
 
     void require_atomics(Type type, spv::StorageClass storage);
+    void require_dot_products();
 
     /// Call it after the last requirement and before the functions below.
     void finish();

@@ -174,6 +174,17 @@ Id print_multiply_high(FunctionBuilder &function, Type type, const Words &operan
     return function.value(Op::OpCompositeExtract, half, {halves, 1});
 }
 
+Id print_dot_product(FunctionBuilder &function, const Call *op, const Words &operands) {
+    function.module().capabilities().require_dot_products();
+    const bool first_is_signed = op->args[0].type().is_int();
+    const bool mixed = first_is_signed != op->args[1].type().is_int();
+    const Op instruction = mixed ? Op::OpSUDot : first_is_signed ? Op::OpSDot : Op::OpUDot;
+    const size_t first = first_is_signed ? 0 : 1;  // OpSUDot takes the signed bytes first
+    return function.value(instruction, op->type,
+                          {operands[first], operands[1 - first],
+                           word(spv::PackedVectorFormat::PackedVectorFormat4x8Bit)});
+}
+
 std::string name_without_type(const Call *op) {
     for (const char *suffix : {"_f16", "_f32", "_f64"}) {
         if (ends_with(op->name, suffix)) {
@@ -187,6 +198,9 @@ Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) 
     const Type type = op->type;
     if (intrinsic_of(op) == Intrinsic::MultiplyHigh) {
         return print_multiply_high(function, type, operands);
+    }
+    if (intrinsic_of(op) == Intrinsic::DotProduct) {
+        return print_dot_product(function, op, operands);
     }
     // Both searches give -1 where no bit is set.
     if (op->is_intrinsic(Call::count_leading_zeros)) {

@@ -7,6 +7,9 @@
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
 
+#include "support/pipelines.h"
+#include "support/spirv_text.h"
+
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -88,6 +91,39 @@ TEST(CoalesceWideThreads, KernelsWhoseLanesMeetAreLeftAlone) {
           store("out", value, value), Block::make(store("out", index, value), barrier())}) {
         const Stmt kernel = make_kernel(1, 4, 0, {body});
         EXPECT_TRUE(coalesce_wide_threads(kernel).same_as(kernel)) << body;
+    }
+}
+
+/// Each row of bytes of the type `a` times one row of `b`, with the products taken in `product`.
+Func row_products(Type a, Type b, Type product, bool on_gpu) {
+    const Var x, y;
+    const RDom r(0, 32);
+    Func f;
+    f(x, y) = 0;
+    f(x, y) += cast<int>(cast(product, noise(a, {32, 6})(r, x)) *
+                         cast(product, noise(b, {32, 3}, 2)(r, y)));
+    if (on_gpu) {
+        const RVar lanes;
+        schedule_rows(f.update(), x, y, 2, TailStrategy::RoundUp);
+        f.update().split(r, r, lanes, 8).atomic().vectorize(lanes);
+    }
+    return f;
+}
+
+TEST(UseDotProductsVulkan, ExactProductsOfAnySignAreOneInstructionForFourBytes) {
+    const std::tuple<Type, Type, Type, std::string> cases[] = {
+        {Int(8), Int(8), Int(32), "OpSDot"},   {UInt(8), UInt(8), UInt(16), "OpUDot"},
+        {UInt(8), Int(8), Int(16), "OpSUDot"}, {Int(8), UInt(8), Int(32), "OpSUDot"},
+        {UInt(8), UInt(8), Int(16), "OpIMul"}, {Int(8), Int(8), UInt(16), "OpIMul"}};
+    for (const auto &test : cases) {
+        const auto build = [&](bool on_gpu) {
+            return row_products(std::get<0>(test), std::get<1>(test), std::get<2>(test), on_gpu);
+        };
+        const std::string &opcode = std::get<3>(test);
+        EXPECT_TRUE(same_as_cpu(build, {6, 3})) << opcode;
+        const SpirvText module(compile_kernels(build(true)).back().variants[0].spirv);
+        EXPECT_GE(module.count(opcode), 4) << module.text();
+        EXPECT_EQ(module.count("DotProduct"), opcode != "OpIMul");
     }
 }
 
