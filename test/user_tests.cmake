@@ -18,7 +18,8 @@ lanewise_add_pytest(command cli LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(generator_command_line generators
                     GENERATOR=$<TARGET_FILE:test_generators> RUNGEN=$<TARGET_FILE:rungen>
                     LI2018=$<TARGET_FILE:Halide::Li2018>)
-lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR})
+# The wheel's build finds this build's objects in ccache only if it gives the compiler the same name.
+lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
 lanewise_add_pytest(python python)
 
 # It is the longest, so it starts first.

@@ -19,6 +19,7 @@ import pytest
 HERE = Path(__file__).parent
 SOURCE = HERE.parent.parent
 BUILD = Path(os.environ["BUILD_DIR"])
+HALIDE = Path(metadata.distribution("halide").locate_file("halide"))
 TOOLCHAIN = SOURCE / "cmake" / "toolchains" / "aarch64-linux-gnu.cmake"
 CMAKE = shutil.which("cmake")
 NINJA = ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}"]
@@ -109,6 +110,23 @@ def test_installed_package_builds_jit_and_aot_programs(host_build: Path) -> None
     assert_runs_on_the_runtime_alone(host_build / "aot")
 
 
+def test_libraries_link_without_cmake(prefix: Path, host_build: Path, tmp_path: Path) -> None:
+    """The link lines of docs/generators.md, on objects that are already compiled."""
+    [generator], [main] = host_build.rglob("generators.cpp.o"), host_build.rglob("aot.cpp.o")
+    [ours], [halides] = prefix.glob("lib*"), HALIDE.glob("lib*")
+    paths = [f"-L{ours}", f"-L{halides}", f"-Wl,-rpath,{ours}:{halides}"]
+
+    libraries = ["-llanewise_generator", "-llanewise", "-lHalide"]
+    run("c++", generator, "-o", tmp_path / "generator", *paths, *libraries)
+    run(tmp_path / "generator", "-g", "brighten", "-o", tmp_path, "target=host-vulkan-no_runtime")
+    link = ["c++", main, tmp_path / "brighten.a", host_build / "libbrighten.runtime.a"]
+    link += ["-o", tmp_path / "aot", f"-L{ours}"]
+
+    assert "lanewise_launch" in run(*link, "-lpthread", "-ldl", succeeds=False)
+    run(*link, "-llanewise_runtime", "-lpthread", "-ldl")
+    assert_runs_on_the_runtime_alone(tmp_path / "aot")
+
+
 def test_installed_command_finds_its_package(prefix: Path) -> None:
     folder = Path(run(prefix / "bin" / "lanewise", "cmake-dir").strip())
 
@@ -141,14 +159,13 @@ def test_another_halide_is_refused(prefix: Path, tmp_path: Path) -> None:
 
 
 def test_cross_build_links_for_aarch64(host_build: Path, tmp_path: Path) -> None:
-    halide = metadata.distribution("halide").locate_file("halide")
     toolchain = f"-DCMAKE_TOOLCHAIN_FILE={TOOLCHAIN}"
     runtime = build(
         SOURCE,
         tmp_path / "runtime",
         toolchain,
         "-DLANEWISE_RUNTIME_ONLY=ON",
-        f"-DHalideHelpers_DIR={next(halide.glob('lib*/cmake/HalideHelpers'))}",
+        f"-DHalideHelpers_DIR={next(HALIDE.glob('lib*/cmake/HalideHelpers'))}",
     )
     run(CMAKE, "--install", runtime, "--prefix", tmp_path / "prefix")
 
@@ -159,7 +176,7 @@ def test_cross_build_links_for_aarch64(host_build: Path, tmp_path: Path) -> None
     )
 
     assert "AArch64" in run("readelf", "--file-header", user / "aot")
-    assert " T lanewise_launch" in run("nm", user / "aot")
+    assert " lanewise_launch\n" in run("nm", "--defined-only", user / "aot")
 
 
 def test_wheel_runs_the_readme_example(wheel_environment: Path, tmp_path: Path) -> None:
