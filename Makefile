@@ -70,7 +70,7 @@ lint: lint-packages configure
 	ruff format --check
 	ruff check
 	mypy --strict $(shell git ls-files '*.py' '*.pyi' ':!test')
-	cmake --build $(BUILD) -j $(JOBS)
+	cmake --build $(BUILD) -j $(JOBS) --target all camera
 	python .ci/tidy.py --jobs $(JOBS) $(BUILD) $(ONLY)
 
 format: lint-packages $(VENV)/installed

@@ -1,6 +1,6 @@
-// Lets a bound function take Halide's Func, Pipeline and Target from Halide's own Python module,
-// and return a Target to it. That module was built with another version of pybind11, so the two
-// share no registered types.
+// Lets a bound function take Halide's Buffer, Func, Pipeline and Target from Halide's own Python
+// module, and return a Target to it. That module was built with another version of pybind11, so the
+// two share no registered types.
 #pragma once
 
 #include <Halide.h>
@@ -41,6 +41,11 @@ private:
 }  // namespace lanewise::python
 
 namespace pybind11::detail {
+
+template <>
+struct type_caster<Halide::Buffer<>> : lanewise::python::HalideCaster<Halide::Buffer<>> {
+    static constexpr auto name = const_name("Buffer");
+};
 
 template <>
 struct type_caster<Halide::Func> : lanewise::python::HalideCaster<Halide::Func> {

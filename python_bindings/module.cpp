@@ -1,13 +1,41 @@
 // lanewise._native. Its types are declared in lanewise/_native.pyi.
 #include "halide_casters.h"
+#include "kernel_caster.h"
 
 #include "driver/generator_hook.h"
 #include "lanewise/devices.h"
 #include "lanewise/lanewise.h"
 
+#include <pybind11/functional.h>
 #include <pybind11/stl.h>
 
 namespace py = pybind11;
+
+namespace lanewise {
+namespace {
+
+/// A Python exception would have to pass through Halide's module, which can't read one of ours.
+void call_on_kernel(Options &options, const decltype(Options::on_kernel) &callback) {
+    options.on_kernel = [callback](const CompiledKernel &kernel) {
+        try {
+            callback(kernel);
+        } catch (const py::error_already_set &error) {
+            _halide_user_error << "Lanewise: on_kernel raised " << error.what();
+        }
+    };
+}
+
+void copy_to_device(Buffer<> &buffer) {
+    _halide_user_assert(buffer.defined()) << "Lanewise: the Buffer is undefined.";
+    const halide_device_interface_t *current = buffer.raw_buffer()->device_interface;
+    _halide_user_assert(!current || current == device_interface())
+        << "Lanewise: the Buffer is on another device interface. Call copy_to_host() and "
+           "device_free() first.";
+    buffer.get()->copy_to_device(device_interface());
+}
+
+}  // namespace
+}  // namespace lanewise
 
 PYBIND11_MODULE(_native, module) {
     using namespace lanewise;
@@ -16,9 +44,13 @@ PYBIND11_MODULE(_native, module) {
 
     py::class_<Options>(module, "Options")
         .def(py::init<>())
-        .def_readwrite("host_lane_limit", &Options::host_lane_limit);
+        .def_readwrite("host_lane_limit", &Options::host_lane_limit)
+        .def("call_on_kernel", call_on_kernel);
     module.def("enable", py::overload_cast<Func &, const Target &, const Options &>(enable));
     module.def("enable", py::overload_cast<Pipeline &, const Target &, const Options &>(enable));
+    module.def("inspect", inspect);
+    module.def("copy_to_device", copy_to_device,
+               "Uploads an hl.Buffer to Lanewise's device, ahead of the pipelines that read it.");
 
     py::class_<Device>(module, "Device", "A Vulkan device and its Halide target string.")
         .def_readonly("name", &Device::name)

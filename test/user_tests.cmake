@@ -13,7 +13,7 @@ endfunction()
 
 add_subdirectory(generators)
 
-lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo>)
+lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo> MATMUL=$<TARGET_FILE:matmul>)
 lanewise_add_pytest(command cli LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(generator_command_line generators
                     GENERATOR=$<TARGET_FILE:test_generators> RUNGEN=$<TARGET_FILE:rungen>

@@ -43,8 +43,10 @@ std::string describe(const MemoryAccess &access) {
     const char *verb = access.kind == MemoryAccess::Kind::Load    ? "load"
                        : access.kind == MemoryAccess::Kind::Store ? "store"
                                                                   : "update";
-    return fmt::format("    {} {} {}: {} bytes{}{}", verb, access.buffer, access.type,
-                       as_sum(access.widths), access.reason.empty() ? "" : "; ", access.reason);
+    const std::string bytes = as_sum(access.widths);
+    return fmt::format("    {} {} {}: {} {}{}{}", verb, access.buffer, access.type, bytes,
+                       bytes == "1" ? "byte" : "bytes", access.reason.empty() ? "" : "; ",
+                       access.reason);
 }
 
 std::string describe(const std::vector<KernelExit> &exits) {

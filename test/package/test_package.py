@@ -14,7 +14,10 @@ import venv
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
 import pytest
+from camera_reference import develop
+from PIL import Image
 
 HERE = Path(__file__).parent
 SOURCE = HERE.parent.parent
@@ -226,3 +229,26 @@ def test_wheel_builds_a_project_with_a_python_generator(
 
     assert run(tmp_path / "jit") == "289 3969\n"
     assert_runs_on_the_runtime_alone(tmp_path / "aot")
+
+
+def test_wheel_builds_the_camera_app(wheel_environment: Path, tmp_path: Path) -> None:
+    source = shutil.copytree(SOURCE / "apps" / "camera", tmp_path / "source")
+    package = run(wheel_environment / "bin" / "lanewise", "cmake-dir").strip()
+    folder = build(source, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={package}")
+    camera = shutil.copy(folder / "camera", tmp_path)
+    shutil.rmtree(folder)
+
+    raw = np.random.default_rng(1).integers(0, 65536, (26, 306))
+    raw[::2, ::2] //= 2
+    raw[1::2, 1::2] //= 3
+    mosaic, picture = tmp_path / "mosaic.pgm", tmp_path / "picture.ppm"
+    mosaic.write_bytes(b"P5\n306 26\n65535\n" + raw.astype(">u2").tobytes())
+
+    # The loader lists each library that it looks for, at the start or later.
+    output = run(camera, mosaic, picture, env=BARE_ENVIRONMENT | {"LD_DEBUG": "libs"})
+
+    assert "libvulkan.so.1" in output
+    assert not re.search("libHalide|liblanewise|site-packages|Validation [A-Z]", output)
+    assert "The CPU computes the same bytes." in output
+    np.testing.assert_allclose(Image.open(picture), develop(raw), rtol=0, atol=0.501)
+    assert "can't read" in run(camera, picture, picture, succeeds=False)
