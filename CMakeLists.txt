@@ -14,9 +14,13 @@ option(LANEWISE_BUILD_PYTHON "Build the Python package" OFF)
 option(LANEWISE_BUILD_BENCHMARKS "Define the benchmarks, which are built only by name" OFF)
 option(LANEWISE_RUNTIME_ONLY "Build only Lanewise::Runtime, which needs no libHalide" OFF)
 option(LANEWISE_UNITY "Compile each folder as one unit" ON)
+set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 set(halide_version 21.0.0)
 include(cmake/UnityByFolder.cmake)
+if(LANEWISE_SANITIZE)
+    include(cmake/Sanitize.cmake)
+endif()
 
 if(LANEWISE_RUNTIME_ONLY)
     find_package(HalideHelpers ${halide_version} EXACT REQUIRED)

@@ -18,6 +18,7 @@ BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev li
     libgmock-dev libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev \
     mesa-vulkan-drivers nlohmann-json3-dev
 TEST_PACKAGES := vulkan-validationlayers glslang-tools g++-aarch64-linux-gnu
+SANITIZE_PACKAGES := clang libclang-rt-dev llvm
 LINT_PACKAGES := git clang-format clang-tidy
 
 # Debian ships SwiftShader with Chromium. Ubuntu does not ship it.
@@ -40,6 +41,7 @@ SHELL := bash
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 .PHONY: build demo test bench lint format install clean configure setup test-packages lint-packages
+.PHONY: sanitize sanitize-address sanitize-thread sanitize-packages
 
 build: configure
 	cmake --build $(BUILD) -j $(JOBS) --target lanewise_installables
@@ -54,6 +56,30 @@ test: test-packages configure
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \
 	    $(if $(filter none,$(SWIFTSHADER_ICD)),--exclude-regex swiftshader)
+
+sanitize: sanitize-address sanitize-thread
+
+SUPPRESSIONS := $(CURDIR)/test/sanitizers
+configure_sanitizers = $(MAKE) --no-print-directory configure BUILD=build/$@ CMAKE_FLAGS='\
+    -DLANEWISE_SANITIZE=$(SANITIZERS) -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+    -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER_LAUNCHER= $(CMAKE_FLAGS)'
+sanitized_ctest = ctest --test-dir build/$@ -j $(JOBS) --output-on-failure --no-tests=error
+
+# The package's tests build programs of their own, without sanitizers.
+sanitize-address: sanitize-packages
+	$(configure_sanitizers)
+	cmake --build build/$@ -j $(JOBS)
+	$(sanitized_ctest) --exclude-regex 'swiftshader|^package'
+sanitize-address: SANITIZERS = address,undefined
+sanitize-address: export LSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/leaks.supp:print_suppressions=0
+sanitize-address: export UBSAN_OPTIONS = print_stacktrace=1
+
+sanitize-thread: sanitize-packages
+	$(configure_sanitizers)
+	cmake --build build/$@ -j $(JOBS) --target lanewise_runtime_tests lanewise_tests
+	$(sanitized_ctest) --tests-regex '^threads'
+sanitize-thread: SANITIZERS = thread
+sanitize-thread: export TSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/races.supp
 
 bench: configure
 	cmake --build $(BUILD) -j $(JOBS) --target gpu_bench
@@ -106,6 +132,9 @@ apt_install = $(if $(call missing_packages,$1),$(APT_GET) update && \
 
 setup:
 	$(call apt_install,$(BUILD_PACKAGES))
+
+sanitize-packages: test-packages
+	$(call apt_install,$(SANITIZE_PACKAGES))
 
 lint-packages:
 	$(call apt_install,$(LINT_PACKAGES))

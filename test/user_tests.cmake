@@ -7,7 +7,7 @@ function(lanewise_add_pytest name folder)
                              -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
     set_property(TEST ${name}.lavapipe APPEND PROPERTY ENVIRONMENT
                  VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
-                 PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ARGN})
+                 PYTHONPATH=${PROJECT_BINARY_DIR}/python ${LANEWISE_PYTHON_ENVIRONMENT} ${ARGN})
     set_property(TEST ${name}.lavapipe PROPERTY FAIL_REGULAR_EXPRESSION "Validation [A-Z]")
 endfunction()
 

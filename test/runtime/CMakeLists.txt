@@ -2,7 +2,7 @@ target_sources(lanewise_tests PRIVATE pipelines_test.cpp)
 
 # The runtime by itself, with a kernel table made from GLSL. It needs no Halide.h.
 add_executable(lanewise_runtime_tests buffers_test.cpp faults_test.cpp kernels.cpp launch_test.cpp
-                                      spy.cpp)
+                                      load_test.cpp spy.cpp)
 add_halide_runtime(lanewise_test_halide_runtime TARGETS cmake)
 target_link_libraries(lanewise_runtime_tests PRIVATE Lanewise::Runtime lanewise_test_halide_runtime
                                                      GTest::gmock GTest::gtest_main)
@@ -38,7 +38,19 @@ target_link_libraries(lanewise_mixed_tests PRIVATE Lanewise::Lanewise Lanewise::
     lanewise_test_halide_runtime lanewise_test_validation GTest::gtest_main)
 target_compile_options(lanewise_mixed_tests PRIVATE -O0)
 
+# No software driver takes the paths of a discrete GPU unless it poses as one.
+lanewise_add_driver_test(runtime_as_discrete lavapipe lanewise_runtime_tests
+                         --gtest_filter=Launch.*:Threads.*:BufferRules.*:*OddSizes*)
+set_property(TEST runtime_as_discrete.lavapipe APPEND PROPERTY ENVIRONMENT LANEWISE_TEST_DISCRETE=1)
+
 foreach(driver IN ITEMS lavapipe swiftshader)
     lanewise_add_driver_test(runtime ${driver} lanewise_runtime_tests)
     lanewise_add_driver_test(mixed_program ${driver} lanewise_mixed_tests)
 endforeach()
+
+if(LANEWISE_SANITIZE STREQUAL "thread")
+    lanewise_add_driver_test(threads_in_runtime lavapipe lanewise_runtime_tests
+                             --gtest_filter=Threads.*:*LargerThanTheStagingRing*/staged)
+    lanewise_add_driver_test(threads_in_pipelines lavapipe lanewise_tests
+                             --gtest_filter=*Vulkan*.Threads*:*Vulkan*.Concurrent*)
+endif()

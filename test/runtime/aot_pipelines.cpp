@@ -9,8 +9,10 @@ int main() {
     for (const auto &[name, factor] : {std::pair{"times_two", 2}, {"times_three", 3}}) {
         ImageParam input(Int(32), 1, "input");
         Var x("x"), thread("thread");
-        Func scaled("scaled");
-        scaled(x) = input(x) * factor;
+        Func copied("copied"), scaled("scaled");
+        copied(x) = input(x);
+        scaled(x) = copied(x) * factor;
+        copied.compute_root().gpu_tile(x, thread, 8);
         scaled.gpu_tile(x, thread, 8);
         lanewise::enable(scaled, target);
         scaled.compile_to_object(std::string(name) + ".o", {input}, name, target);

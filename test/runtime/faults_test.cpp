@@ -74,15 +74,24 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
     };
     EXPECT_EQ(use_everything(), 0);
     EXPECT_EQ(calls.size(), 30U);
+    struct Fault {
+        int occurrence;
+        VkResult result;
+        const char *name;
+    };
+    constexpr std::array<Fault, 3> faults{{{1, VK_ERROR_UNKNOWN, "VK_ERROR_UNKNOWN"},
+                                           {2, VK_ERROR_DEVICE_LOST, "VK_ERROR_DEVICE_LOST"},
+                                           {3, VK_ERROR_UNKNOWN, "VK_ERROR_UNKNOWN"}}};
     for (const std::string &victim : calls) {
-        for (const int occurrence : {1, 3}) {
+        for (const Fault &fault : faults) {
+            const int occurrence = fault.occurrence;
             SCOPED_TRACE(victim + ", call " + std::to_string(occurrence));
             spy().fault = nullptr;
             release_device();
             EXPECT_EQ(spy().devices, 0);
             int seen = 0;
             spy().fault = [&](const std::string &call) {
-                return call == victim && ++seen == occurrence ? VK_ERROR_UNKNOWN : VK_SUCCESS;
+                return call == victim && ++seen == occurrence ? fault.result : VK_SUCCESS;
             };
             const int error = use_everything();
             spy().fault = nullptr;
@@ -92,7 +101,7 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
                 continue;
             }
             EXPECT_NE(error, 0);
-            EXPECT_THAT(take_errors(), HasSubstr(victim + " failed with VK_ERROR_UNKNOWN"));
+            EXPECT_THAT(take_errors(), HasSubstr(victim + " failed with " + fault.name));
             EXPECT_EQ(use_everything(), 0);
         }
     }

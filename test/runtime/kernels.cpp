@@ -97,6 +97,18 @@ int Call::operator()(Ints &input, Ints &output) {
     return error;
 }
 
+int chain(Ints &input, Ints &output, int length) {
+    std::array<Ints, 2> between{Ints(nullptr, input.width()), Ints(nullptr, input.width())};
+    for (int i = 0; i < length; i++) {
+        Ints &from = i == 0 ? input : between[(i + 1) % 2];
+        if (const int error = Call{}(from, i == length - 1 ? output : between[i % 2])) {
+            return error;
+        }
+        between[(i + 1) % 2].device_free();
+    }
+    return lanewise_flush(nullptr);
+}
+
 Ints counting(int size, int32_t first) {
     Ints buffer(size);
     std::iota(buffer.data(), buffer.data() + size, first);

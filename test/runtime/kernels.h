@@ -60,6 +60,9 @@ struct Call {
     int operator()(Ints &input, Ints &output);
 };
 
+/// Adds `length` to each element in as many kernels, with a device buffer between each two.
+int chain(Ints &input, Ints &output, int length);
+
 /// A buffer of `first`, `first + 1` and so on, on the host only.
 Ints counting(int size, int32_t first = 0);
 

@@ -1,24 +1,8 @@
 #include <lanewise/runtime.h>
 
-#include <atomic>
-#include <thread>
-
 #include "kernels.h"
 #include "runtime/context.h"
 #include "spy.h"
-
-namespace {
-
-thread_local int heap_allocations = 0;
-
-}  // namespace
-
-// The linker sends the calls to operator new in this program's own code here, and not a driver's.
-extern "C" void *__real__Znwm(size_t size);
-extern "C" void *__wrap__Znwm(size_t size) {
-    heap_allocations++;
-    return __real__Znwm(size);
-}
 
 namespace lanewise::test {
 namespace {
@@ -28,19 +12,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 using Launch = RuntimeTest;
-
-/// Adds `length` to each element in as many kernels, with a device buffer between each two.
-int chain(Ints &input, Ints &output, int length) {
-    std::array<Ints, 2> between{Ints(nullptr, input.width()), Ints(nullptr, input.width())};
-    for (int i = 0; i < length; i++) {
-        Ints &from = i == 0 ? input : between[(i + 1) % 2];
-        if (const int error = Call{}(from, i == length - 1 ? output : between[i % 2])) {
-            return error;
-        }
-        between[(i + 1) % 2].device_free();
-    }
-    return lanewise_flush(nullptr);
-}
 
 TEST_F(Launch, AChainRunsInOrderWithEitherKindOfDescriptor) {
     for (const char *push : {"1", "0"}) {
@@ -54,31 +25,6 @@ TEST_F(Launch, AChainRunsInOrderWithEitherKindOfDescriptor) {
         release_device();
     }
     EXPECT_GE(spy().calls["vkAllocateDescriptorSets"], 300);
-}
-
-TEST_F(Launch, ASteadyCallCreatesNothingAndSubmitsTwice) {
-    Ints input = counting(16);
-    Ints output(16);
-    for (int i = 0; i < 10; i++) {
-        ASSERT_EQ(chain(input, output, 32), 0);
-    }
-    const std::map<std::string, int> before = spy().calls;
-    const uint64_t bytes = spy().allocated_bytes;
-    const int allocations = heap_allocations;
-    ASSERT_GT(allocations, 0);
-    constexpr int calls = 100;
-    for (int i = 0; i < calls; i++) {
-        chain(input, output, 32);
-    }
-    EXPECT_EQ(heap_allocations, allocations);
-    EXPECT_EQ(spy().allocated_bytes, bytes);
-    for (const auto &[call, count] : before) {
-        if (call.find("vkCreate") == 0 || call == "vkAllocateMemory") {
-            EXPECT_EQ(spy().calls[call], count) << call;
-        }
-    }
-    EXPECT_EQ(spy().calls["vkQueueSubmit"] - before.at("vkQueueSubmit"), 2 * calls);
-    EXPECT_EQ(values(output), counting_values(16, 32));
 }
 
 TEST_F(Launch, OnlyConflictingKernelsHaveABarrierBetweenThem) {
@@ -276,57 +222,6 @@ TEST_F(Launch, TheLeastRecentlyUsedPipelinesGoOnceTheyHaveRun) {
     queue.wait(queue.last_recorded());
     EXPECT_EQ(spy().calls["vkCreateComputePipelines"], 4);
     EXPECT_EQ(spy().calls["vkDestroyPipeline"], 2);
-}
-
-void check_statuses_on_eight_threads() {
-    std::vector<std::thread> threads;
-    threads.reserve(8);
-    for (int thread = 0; thread < 8; thread++) {
-        threads.emplace_back([thread] {
-            for (int i = 0; i < 20; i++) {
-                const bool fails = (i + thread) % 2 == 0;
-                const int32_t bad = -1 - 100 * thread - i;
-                Ints input = counting(50, thread);
-                input(17) = fails ? bad : input(17);
-                Ints checked(50);
-                Call call{0, KernelIndex::Checked, i};
-                ASSERT_EQ(call(input, checked), 0);
-                EXPECT_THAT(call.status, ElementsAre(fails ? 1 : 0, fails ? bad : 0));
-                Ints output(50);
-                ASSERT_EQ(chain(checked, output, 1 + thread), 0);
-                EXPECT_EQ(values(output)[49], 49 + thread + i + 1 + thread);
-            }
-        });
-    }
-    for (std::thread &thread : threads) {
-        thread.join();
-    }
-}
-
-TEST_F(Launch, EachCallHasAStatusAndSpilledWordsOfItsOwn) {
-    for (const char *direct : {"1", "0"}) {
-        set("LANEWISE_DIRECT_COPIES", direct);
-        check_statuses_on_eight_threads();
-        release_device();
-    }
-}
-
-TEST_F(Launch, AThreadThatWaitsDoesNotHoldOthersUp) {
-    Ints first = counting(8);
-    Ints second = counting(8);
-    ASSERT_EQ(second.copy_to_device(device), 0);
-    std::atomic<bool> interrupted{false};
-    spy().fault = [&](const std::string &call) {
-        // Were the lock held here, this would never return.
-        if (call == "vkWaitForFences" && !interrupted.exchange(true)) {
-            std::thread([&] { EXPECT_EQ(Call{5}(second, second), 0); }).join();
-        }
-        return VK_SUCCESS;
-    };
-    ASSERT_EQ((Call{1, KernelIndex::Checked}(first, first)), 0);
-    EXPECT_TRUE(interrupted);
-    EXPECT_EQ(values(first), counting_values(8, 1));
-    EXPECT_EQ(values(second), counting_values(8, 5));
 }
 
 TEST_F(Launch, TheProfileHasALineForEachKernel) {

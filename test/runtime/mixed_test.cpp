@@ -58,5 +58,41 @@ TEST(MixedProgram, PipelinesOfBothKindsLeaveEachOtherAndTheApplicationAlone) {
     EXPECT_EQ(volkGetLoadedDevice(), nullptr);
 }
 
+TEST(MixedProgram, APipelineWithAnIntermediateAllocatesNoHostMemory) {
+    static int allocations = 0;
+    static const halide_malloc_t usual = halide_set_custom_malloc([](void *context, size_t size) {
+        allocations++;
+        return usual(context, size);
+    });
+    Buffer<int32_t> input(1 << 14), output(1 << 14);  // too large for Halide to put on the stack
+    input.fill(21);
+    ASSERT_EQ(times_two(input.raw_buffer(), output.raw_buffer()), 0);
+    ASSERT_EQ(output.copy_to_host(), 0);
+    EXPECT_TRUE(output.get()->all_equal(42));
+    EXPECT_EQ(allocations, 0);
+    halide_free(nullptr, halide_malloc(nullptr, 1));
+    EXPECT_EQ(allocations, 1);
+    halide_set_custom_malloc(usual);
+}
+
+// Older than both devices, so they are destroyed after the driver's exit handlers have run.
+Buffer<int32_t> left_by_aot(1 << 20), left_by_jit(1 << 20);
+
+// The program's exit status is the rest of this test.
+TEST(MixedProgram, EndsWithLiveBuffersAndWorkInFlightOnBothRuntimes) {
+    const Target target = get_host_target().with_feature(Target::Vulkan);
+    Var x, thread;
+    static Func count;
+    count(x) = x;
+    count.gpu_tile(x, thread, 64);
+    enable(count, target);
+    count.realize(left_by_jit, target);
+    static Buffer<int32_t> input(1 << 20);
+    input.fill(1);
+    ASSERT_EQ(times_two(input.raw_buffer(), left_by_aot.raw_buffer()), 0);
+    EXPECT_TRUE(left_by_jit.device_dirty());
+    EXPECT_TRUE(left_by_aot.device_dirty());
+}
+
 }  // namespace
 }  // namespace lanewise::test

@@ -52,6 +52,49 @@ TEST(VulkanRuntime, CropsAtAnyOffsetKeepTheirNeighbours) {
     expect_crops_keep_their_neighbours<uint32_t>(4);
 }
 
+TEST(VulkanRuntime, SlicesOfCropsOfCropsAreInputsAndOutputs) {
+    const Callable add = compile_add(UInt(8), 8);
+    Buffer<uint8_t> volume = noise(UInt(8), {45, 4, 7});
+    volume.set_min(-20, -1, -3);
+    Buffer<uint8_t> expected = volume.copy();
+    volume.set_host_dirty();
+    ASSERT_EQ(volume.copy_to_device(device_interface()), 0);
+    for (const auto &[left, width] : {std::pair{-19, 41}, {-7, 9}, {0, 0}, {2, 1}}) {
+        const auto inner =
+            volume.get()->cropped(0, -19, 43).cropped({{left, width}, {0, 3}, {-2, 4}});
+        Buffer<uint8_t> from(inner.sliced(1, 0)), to(inner.sliced(1, 2));
+        ASSERT_TRUE(from.has_device_allocation() && to.has_device_allocation());
+        ASSERT_EQ(add(from, left, to), 0);
+        for (int i = left; i < left + width; i++) {
+            for (int k = -2; k < 2; k++) {
+                expected(i, 2, k) = expected(i, 0, k) + left;
+            }
+        }
+    }
+    volume.set_device_dirty();
+    ASSERT_EQ(volume.copy_to_host(), 0);
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), volume.begin()));
+}
+
+TEST(VulkanRuntime, OnePipelineRunsTwoHundredKernelsInOrder) {
+    constexpr uint32_t kernels = 200;
+    Func hash("hash");
+    hash(x) = cast<uint32_t>(x);
+    hash.bound(x, 0, 8).gpu_blocks(x);
+    for (uint32_t i = 1; i < kernels; i++) {
+        hash(x) = hash(x) * 31 + static_cast<int>(i);
+        hash.update(static_cast<int>(i) - 1).gpu_blocks(x);
+    }
+    const Buffer<uint32_t> result = run_on_device(hash, {8})[0];
+    for (int element = 0; element < 8; element++) {
+        uint32_t expected = element;
+        for (uint32_t i = 1; i < kernels; i++) {
+            expected = expected * 31 + i;
+        }
+        EXPECT_EQ(result(element), expected);
+    }
+}
+
 TEST(VulkanRuntime, ThreadsFeedOneCallsOutputToTheNext) {
     const std::array<Callable, 2> pipelines{compile_add(Int(32), 1), compile_add(Int(32), 4)};
     std::vector<std::thread> threads;
@@ -184,6 +227,9 @@ TEST(VulkanRuntime, BlockSizesChangeFromCallToCallUpToTheLimits) {
     run(13, 200);
     EXPECT_THAT(error_of<RuntimeError>([&] { run(8, 1 << 20); }),
                 AllOf(HasSubstr("kernel pairs"), HasSubstr("maxComputeSharedMemorySize")));
+    // In 32 bits, this many bytes would wrap to a few.
+    EXPECT_THAT(error_of<RuntimeError>([&] { run(8, 1 << 30); }),
+                HasSubstr("maxComputeSharedMemorySize"));
     run(8, 1);
 }
 
