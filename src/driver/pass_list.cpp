@@ -13,6 +13,7 @@
 #include "lower/check_lowered.h"
 #include "lower/lower_arithmetic.h"
 #include "lower/lower_atomics.h"
+#include "lower/remove_mutexes.h"
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
 #include "offload/check_supported.h"
@@ -54,6 +55,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
 
     PassRunner common(report.name, kernel);
     check_supported(kernel);
+    common.run("remove_mutexes", remove_mutexes);
     common.run("coalesce_wide_threads", coalesce_wide_threads);
     common.run("truncate_indices", truncate_indices);
     ControlPasses control(kernel, target, ControlFeatures::of(DeviceAPI::Vulkan));

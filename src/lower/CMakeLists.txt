@@ -17,5 +17,6 @@ target_sources(lanewise PRIVATE
     math_functions.cpp
     ranges.cpp
     real.cpp
+    remove_mutexes.cpp
     small_floats.cpp
     trigonometric.cpp)

@@ -1,1 +1,13 @@
-target_sources(lanewise_tests PRIVATE fuzzer.cpp ir_fuzz_test.cpp ir_to_cpp.cpp random_ir.cpp)
+target_sources(lanewise_tests PRIVATE
+    findings_test.cpp
+    fuzzer.cpp
+    images.cpp
+    ir_fuzz_test.cpp
+    ir_to_cpp.cpp
+    pipeline_fuzz_test.cpp
+    random_algorithm.cpp
+    random_expression.cpp
+    random_ir.cpp
+    random_schedule.cpp
+    script.cpp
+)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace lanewise::test {
@@ -9,14 +10,16 @@ namespace {
 
 class Shrinker {
 public:
-    Shrinker(const Property &property, int attempts, std::vector<uint32_t> choices,
-             std::string report)
-        : property_(property), attempts_(attempts), best_(std::move(choices)),
+    Shrinker(const Property &property, int attempts, const Choices &choices, std::string report)
+        : property_(property), attempts_(attempts), best_(choices.made()), parts_(choices.parts()),
           report_(std::move(report)) {}
 
     std::string shrink() {
         for (std::vector<uint32_t> before; before != best_ && attempts_ > 0;) {
             before = best_;
+            for (size_t part = 0; part < parts_.size(); part++) {
+                simplify(parts_[part]);
+            }
             for (size_t run = best_.size() / 2; run > 0; run = run > 16 ? run / 2 : run - 1) {
                 for (size_t at = 0; at + run <= best_.size(); at++) {
                     while (at + run <= best_.size() && keep_if_failing(without(at, run))) {
@@ -36,6 +39,16 @@ private:
         const auto first = rest.begin() + static_cast<ptrdiff_t>(at);
         rest.erase(first, first + static_cast<ptrdiff_t>(count));
         return rest;
+    }
+
+    void simplify(Choices::Span part) {
+        const auto begin = static_cast<ptrdiff_t>(part.begin);
+        const auto end = static_cast<ptrdiff_t>(part.end);
+        if (std::count(best_.begin() + begin, best_.begin() + end, 0U) < end - begin) {
+            std::vector<uint32_t> rest = without(part.begin, part.end - part.begin);
+            rest.insert(rest.begin() + begin, Choices::simplest_part);
+            keep_if_failing(rest);
+        }
     }
 
     void lower(size_t at) {
@@ -59,6 +72,7 @@ private:
             return false;
         }
         best_ = made;
+        parts_ = choices.parts();
         report_ = *report;
         return true;
     }
@@ -66,23 +80,48 @@ private:
     const Property &property_;
     int attempts_;
     std::vector<uint32_t> best_;
+    std::vector<Choices::Span> parts_;
     std::string report_;
 };
 
 }  // namespace
 
 int Choices::below(int count) {
-    const size_t at = made_.size();
-    const uint64_t raw = random_ ? (*random_)() : at < replayed_.size() ? replayed_[at] : 0;
+    uint64_t raw = 0;
+    if (random_) {
+        raw = (*random_)();
+    } else if (!in_simplest_part_ && next_ < replayed_.size()) {
+        raw = replayed_[next_++];
+    }
     made_.push_back(raw % count);
     return static_cast<int>(made_.back());
 }
 
+Choices::Part::Part(Choices &choices)
+    : choices_(choices), index_(choices.parts_.size()),
+      simplest_(choices.next_ < choices.replayed_.size() &&
+                choices.replayed_[choices.next_] == simplest_part) {
+    choices.parts_.push_back({choices.made_.size(), choices.made_.size()});
+    if (simplest_) {
+        choices.next_++;
+        choices.in_simplest_part_ = true;
+    }
+}
+
+Choices::Part::~Part() {
+    choices_.parts_[index_].end = choices_.made_.size();
+    if (simplest_) {
+        choices_.in_simplest_part_ = false;
+    }
+}
+
 Campaign Campaign::or_from_environment() const {
-    const char *seed = std::getenv("LANEWISE_FUZZ_SEED");
-    const char *count = std::getenv("LANEWISE_FUZZ_CASES");
-    return {seed ? std::stoull(seed) : first_seed, count ? std::stoi(count) : cases,
-            shrink_attempts};
+    const auto setting = [](const char *name, auto otherwise) {
+        const char *text = std::getenv(name);
+        return text ? static_cast<decltype(otherwise)>(std::stoull(text)) : otherwise;
+    };
+    return {setting("LANEWISE_FUZZ_SEED", first_seed), setting("LANEWISE_FUZZ_CASES", cases),
+            setting("LANEWISE_FUZZ_SHRINK", shrink_attempts)};
 }
 
 std::optional<std::string> find_failure(const Property &property, const Campaign &campaign) {
@@ -92,7 +131,7 @@ std::optional<std::string> find_failure(const Property &property, const Campaign
         if (const std::optional<std::string> report = property(choices)) {
             return fmt::format(
                 "LANEWISE_FUZZ_SEED={} fails, and shrinks to:\n{}", seed,
-                Shrinker(property, campaign.shrink_attempts, choices.made(), *report).shrink());
+                Shrinker(property, campaign.shrink_attempts, choices, *report).shrink());
         }
     }
     return std::nullopt;

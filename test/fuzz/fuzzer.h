@@ -14,7 +14,7 @@ namespace lanewise::test {
 /// shorter list of smaller numbers is a simpler case, and shrinking needs to know nothing of them.
 class Choices {
 public:
-    explicit Choices(uint64_t seed) : random_(seed) {}
+    explicit Choices(uint64_t seed) : seed_(seed), random_(seed) {}
 
     /// Replays `made`, and then chooses zeros.
     explicit Choices(std::vector<uint32_t> made) : replayed_(std::move(made)) {}
@@ -33,12 +33,43 @@ public:
         return among(std::vector<T>(options));
     }
 
+    /// While one lives, the choices describe one thing, such as a subexpression. Shrinking first
+    /// tries to make each part its simplest, which leaves the choices after it their meaning.
+    class Part {
+    public:
+        explicit Part(Choices &choices);
+        ~Part();
+        Part(const Part &) = delete;
+        Part &operator=(const Part &) = delete;
+
+    private:
+        Choices &choices_;
+        size_t index_;
+        bool simplest_;
+    };
+
+    /// In a list to replay, this stands for a part whose choices are all zero.
+    static constexpr uint32_t simplest_part = UINT32_MAX;
+
+    /// Where a part lies in `made()`.
+    struct Span {
+        size_t begin, end;
+    };
+
     const std::vector<uint32_t> &made() const { return made_; }
+    const std::vector<Span> &parts() const { return parts_; }
+
+    /// Nothing in a replay.
+    std::optional<uint64_t> seed() const { return seed_; }
 
 private:
+    std::optional<uint64_t> seed_;
     std::optional<std::mt19937_64> random_;
     std::vector<uint32_t> replayed_;
+    size_t next_ = 0;
+    bool in_simplest_part_ = false;
     std::vector<uint32_t> made_;
+    std::vector<Span> parts_;
 };
 
 /// Makes and checks one case. Gives nothing if it passes, or else a report with code to rebuild it.
@@ -49,7 +80,7 @@ struct Campaign {
     int cases;
     int shrink_attempts;
 
-    /// This campaign, unless LANEWISE_FUZZ_SEED or LANEWISE_FUZZ_CASES asks for another.
+    /// This campaign, with what LANEWISE_FUZZ_SEED, _CASES and _SHRINK change.
     Campaign or_from_environment() const;
 };
 

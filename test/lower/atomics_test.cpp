@@ -266,7 +266,7 @@ TEST(LowerAtomics, RefusalsNameTheFuncAndTheWayOut) {
     best(x) = {max(best(x)[0], r * 7 % 64), select(r * 7 % 64 > best(x)[0], r, best(x)[1])};
     best.update().atomic(true).gpu_tile(r, block, thread, 8);
     EXPECT_THAT(error_of([&] { compile_kernels(best); }),
-                AllOf(HasSubstr("best"), HasSubstr("mutex")));
+                AllOf(HasSubstr("best"), HasSubstr("needs a mutex")));
 
     Func total("total");
     total(x) = cast<double>(0);

@@ -1,0 +1,27 @@
+// What the pipeline fuzzer has found, each cut down to its cause.
+#include "support/pipelines.h"
+
+namespace lanewise::test {
+namespace {
+
+TEST(VulkanFindings, AnAtomicUpdateMayUseItsOldValueTwice) {
+    const Buffer<> values = noise(UInt(32), {256});
+    const auto build = [&](bool on_gpu) {
+        const Var x("x");
+        const RVar block("block"), thread("thread"), lane("lane");
+        const RDom r(0, 256);
+        Func f("f");
+        f(x) = cast<uint32_t>(x);
+        const Expr old = f(r % 5);
+        f(r % 5) = old + select(old < 100000, values(r) % 1000, 0);
+        if (on_gpu) {
+            f.update().atomic(true).split(r, thread, lane, 2).vectorize(lane);
+            f.update().gpu_tile(thread, block, thread, 16);
+        }
+        return f;
+    };
+    EXPECT_TRUE(same_as_cpu(build, {5}));
+}
+
+}  // namespace
+}  // namespace lanewise::test

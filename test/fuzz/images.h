@@ -1,0 +1,16 @@
+// The buffers of random pipelines. Their dimensions are x, y and a channel.
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise::test {
+
+/// Noise, as `noise` makes it, from x = `left` and y = `top`. `extents` has three entries.
+Buffer<> noisy_image(Type type, int left, int top, const std::vector<int> &extents,
+                     bool interleaved, int seed);
+
+/// A view of `whole` without `margin` columns at each side and a row at the top. If `on_device`, it
+/// is a crop of `whole`'s device allocation.
+Buffer<> window(Buffer<> whole, int margin, bool on_device);
+
+}  // namespace lanewise::test

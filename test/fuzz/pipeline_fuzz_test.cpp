@@ -1,0 +1,227 @@
+// Random pipelines with random schedules must give on the device what they give on the CPU.
+#include "fuzz/random_pipeline.h"
+#include "ir/errors.h"
+#include "support/pipelines.h"
+#include "support/validation.h"
+
+#include <gmock/gmock.h>
+
+#include <unistd.h>
+
+#include <numeric>
+
+namespace lanewise::test {
+namespace {
+
+using Rewrite = std::function<Stmt(const Stmt &)>;
+
+class RewritePass : public IRMutator {
+public:
+    explicit RewritePass(Rewrite rewrite) : rewrite_(std::move(rewrite)) {}
+
+    using IRMutator::mutate;
+    Stmt mutate(const Stmt &pipeline) override { return rewrite_(pipeline); }
+
+private:
+    Rewrite rewrite_;
+};
+
+/// campaign.py reads these lines. The last of a case is its verdict, or else where it crashed.
+void announce(const Choices &choices, const char *state) {
+    if (const std::optional<uint64_t> seed = choices.seed()) {
+        fmt::print(stderr, "seed {}: {}\n", *seed, state);
+    }
+}
+
+struct Attempt {
+    std::string source;
+
+    /// Whether Halide accepted the schedule and handed it to Lanewise.
+    bool lowered = false;
+
+    /// Empty if it ran.
+    std::string error;
+
+    /// With their surroundings, so that a stray store shows.
+    std::vector<Buffer<>> results;
+};
+
+/// `before` rewrites what Lanewise is given.
+Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite &before = {}) {
+    Attempt result;
+    // Bounds queries only lengthen the compile.
+    const Target target =
+        (form == Form::Device ? device : get_host_target()).with_feature(Target::NoBoundsQuery);
+    announce(choices, "in Halide");
+    try {
+        RandomPipeline random = random_algorithm(choices, device, form);
+        random_schedule(choices, random, form);
+        const Written<Func> &output = random.stages.back().func;
+        result.source = fmt::format("{0}const Target target(\"{1}\");\nenable({2}, target);\n"
+                                    "{2}.realize(Realization(std::move(outputs)), target);\n",
+                                    random.script.text(), target.to_string(), output.text);
+        Pipeline pipeline(output.value);
+        if (form == Form::Device) {
+            if (!get_env_variable("LANEWISE_FUZZ_PRINT").empty()) {
+                fmt::print(stderr, "{}", result.source);
+            }
+            pipeline.add_custom_lowering_pass(new RewritePass([&](const Stmt &s) {
+                result.lowered = true;
+                announce(choices, "in Lanewise");
+                return before ? before(s) : s;
+            }));
+            enable(pipeline, target);
+        }
+        pipeline.realize(Realization(std::vector(random.outputs)), target);
+        for (size_t i = 0; i < random.outputs.size(); i++) {
+            Buffer<> &whole = random.surroundings[i];
+            if (whole.has_device_allocation() && random.outputs[i].device_dirty()) {
+                whole.set_device_dirty();
+                whole.copy_to_host();
+            }
+            random.outputs[i].copy_to_host();
+        }
+        result.results = random.surroundings;
+    } catch (const Error &error) {
+        result.error = error.what();
+    }
+    return result;
+}
+
+/// Empty if there is none.
+std::string difference(const Attempt &expected, const Attempt &actual) {
+    for (size_t i = 0; i < actual.results.size(); i++) {
+        if (const auto same = same_values(expected.results[i], actual.results[i]); !same) {
+            return fmt::format("In output {}, {}", i, same.message());
+        }
+    }
+    return actual.error;
+}
+
+/// Whether `error` refuses a schedule for a limit that the device or the documentation states.
+bool is_over_a_limit(const std::string &error) {
+    return testing::Value(error, testing::ContainsRegex("maxCompute|known only at run time"));
+}
+
+Target choose_target(Choices &choices) {
+    Target narrow = core_target();
+    narrow.set_features({Target::VulkanInt8, Target::VulkanInt16});
+    const Target chosen = choices.among({core_target(), narrow, all_types_target()});
+    return device_target() == core_target() ? core_target() : chosen;
+}
+
+/// An error's text, less the numbers that make names unique in the process.
+std::string gist(std::string error) {
+    const auto varies = [](unsigned char c) { return c == '$' || std::isdigit(c); };
+    error.erase(std::remove_if(error.begin(), error.end(), varies), error.end());
+    return error;
+}
+
+enum Verdict { Same, Failed, Refused, Miscompiled, Unsettled, OverALimit };
+
+constexpr std::array verdict_names{
+    "same", "failed", "refused by Halide", "miscompiled by Halide", "unsettled", "over a limit"};
+
+struct Judgement {
+    Verdict verdict;
+    std::string reason, source;
+};
+
+Judgement judge(Choices &choices, const Rewrite &before) {
+    const Target target = choose_target(choices);
+    const auto on_cpu = [&target, start = choices](Form form) {
+        Choices again = start;
+        return attempt(again, target, form);
+    };
+    const Attempt actual = attempt(choices, target, Form::Device, before);
+    if (const std::string messages = take_validation_messages(); !messages.empty()) {
+        return {Failed, messages, actual.source};
+    }
+    if (!actual.lowered) {
+        return {Refused, actual.error, actual.source};
+    }
+    if (actual.error.find("Lanewise has a bug") != std::string::npos) {
+        return {Failed, actual.error, actual.source};
+    }
+    if (is_over_a_limit(actual.error)) {
+        return {OverALimit, actual.error, actual.source};
+    }
+    const Attempt expected = on_cpu(Form::Reference);
+    if (!expected.error.empty()) {
+        return {Refused, expected.error, actual.source};
+    }
+    const std::string problem = difference(expected, actual);
+    if (problem.empty()) {
+        return {Same, "", actual.source};
+    }
+
+    // Halide is to blame only if it goes wrong in the same way without Lanewise.
+    const Attempt twin = on_cpu(Form::Twin);
+    if (!actual.error.empty()) {
+        return {gist(twin.error) == gist(actual.error) ? Refused : Failed, problem, actual.source};
+    }
+    if (difference(expected, twin).empty()) {
+        return {Failed, problem, actual.source};
+    }
+    return {difference(actual, twin).empty() ? Miscompiled : Unsettled,
+            problem + "\nWith this schedule on the CPU: " + difference(expected, twin),
+            actual.source};
+}
+
+std::optional<std::string> report_of(const Judgement &judgement) {
+    return judgement.verdict == Failed ? std::optional(judgement.source + judgement.reason)
+                                       : std::nullopt;
+}
+
+TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
+    constexpr unsigned seconds_to_a_hang = 300;
+    const Campaign campaign = Campaign{1, 12, 60}.or_from_environment();
+    int same = 0;
+    const auto property = [&](Choices &choices) {
+        alarm(seconds_to_a_hang);
+        const Judgement judgement = judge(choices, {});
+        alarm(0);
+        same += judgement.verdict == Same;
+        announce(choices, verdict_names[judgement.verdict]);
+        if (choices.seed() && judgement.verdict != Same) {
+            fmt::print(stderr, "{}\n", judgement.reason);
+        }
+        return report_of(judgement);
+    };
+    const auto failure = find_failure(property, campaign);
+    ASSERT_FALSE(failure) << failure.value_or("");
+    EXPECT_GE(same, campaign.cases * 2 / 3) << "Too few cases could be compared.";
+}
+
+TEST(VulkanFuzz, APlantedBugIsFoundAndShrunk) {
+    // Rotates the lanes of each store that needs more than one group.
+    struct Bug : IRMutator {
+        using IRMutator::visit;
+        Stmt visit(const Store *op) override {
+            const int lanes = op->value.type().lanes();
+            if (lanes <= 4) {
+                return op;
+            }
+            std::vector<int> order(lanes);
+            std::iota(order.begin(), order.end(), 0);
+            std::rotate(order.begin(), order.begin() + 1, order.end());
+            return Store::make(op->name, Shuffle::make({op->value}, order), op->index, op->param,
+                               op->predicate, op->alignment);
+        }
+    };
+    std::vector<std::string> reports;
+    const auto property = [&](Choices &choices) {
+        auto report = report_of(judge(choices, [](const Stmt &s) { return Bug().mutate(s); }));
+        if (report) {
+            reports.push_back(*report);
+        }
+        return report;
+    };
+    const std::string report = find_failure(property, {1, 20, 8}).value_or("");
+    ASSERT_THAT(report, testing::HasSubstr("values differ"));
+    EXPECT_THAT(report, testing::HasSubstr(".vectorize("));
+    EXPECT_LT(report.size(), reports.front().size()) << report;
+}
+
+}  // namespace
+}  // namespace lanewise::test
