@@ -52,6 +52,8 @@ demo: configure $(filter $(PHOTOGRAPH),$(INPUT))
 demo: export DEMO_INPUT = $(INPUT)
 demo: export DEMO_OUTPUT = $(OUTPUT)
 
+# Generators run during the build, and their modules are audited too.
+test: export LANEWISE_AUDIT = 1
 test: test-packages configure
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \

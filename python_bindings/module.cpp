@@ -1,4 +1,5 @@
 // lanewise._native. Its types are declared in lanewise/_native.pyi.
+#include "audit.h"
 #include "halide_casters.h"
 #include "kernel_caster.h"
 
@@ -41,6 +42,7 @@ PYBIND11_MODULE(_native, module) {
     using namespace lanewise;
 
     python::translate_halide_errors();
+    python::define_audit(module);
 
     py::class_<Options>(module, "Options")
         .def(py::init<>())

@@ -7,6 +7,7 @@ target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostrea
 # A compile spends its time in Halide and LLVM, and -O3 makes this library three times slower to build.
 target_compile_options(lanewise PRIVATE $<$<CONFIG:Release>:-O1>)
 
+add_subdirectory(audit)
 add_subdirectory(cli)
 add_subdirectory(control)
 add_subdirectory(driver)

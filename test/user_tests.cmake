@@ -6,7 +6,7 @@ function(lanewise_add_pytest name folder)
     lanewise_add_driver_test(${name} lavapipe ${Python_EXECUTABLE} -m pytest --quiet --capture=no
                              -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
     set_property(TEST ${name}.lavapipe APPEND PROPERTY ENVIRONMENT
-                 VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+                 VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation LANEWISE_AUDIT=1
                  PYTHONPATH=${PROJECT_BINARY_DIR}/python ${LANEWISE_PYTHON_ENVIRONMENT} ${ARGN})
     set_property(TEST ${name}.lavapipe PROPERTY FAIL_REGULAR_EXPRESSION "Validation [A-Z]")
 endfunction()
@@ -14,6 +14,7 @@ endfunction()
 add_subdirectory(generators)
 
 lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo> MATMUL=$<TARGET_FILE:matmul>)
+lanewise_add_pytest(audit audit LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(command cli LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(generator_command_line generators
                     GENERATOR=$<TARGET_FILE:test_generators> RUNGEN=$<TARGET_FILE:rungen>

@@ -10,16 +10,22 @@ from collections.abc import Callable
 import halide as hl
 
 from . import _native
-from ._native import Device, copy_to_device, device_target, devices, selected_device
+from ._audit import AuditReport, Finding, FindingStep, audit
+from ._native import AuditError, Device, copy_to_device, device_target, devices, selected_device
 from .kernels import CompiledKernel, KernelExit, KernelVariant, LaneGroups, MemoryAccess
 
 __all__ = [
+    "AuditError",
+    "AuditReport",
     "CompiledKernel",
     "Device",
+    "Finding",
+    "FindingStep",
     "KernelExit",
     "KernelVariant",
     "LaneGroups",
     "MemoryAccess",
+    "audit",
     "copy_to_device",
     "device_target",
     "devices",

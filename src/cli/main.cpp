@@ -7,7 +7,7 @@
 
 int main(int argc, char **argv) {
     namespace cli = lanewise::cli;
-    constexpr int bad_input = 2;
+    using cli::bad_input;
     int status = 0;
 
     CLI::App app("Any vector width in Halide's GPU kernels", "lanewise");
@@ -19,6 +19,21 @@ int main(int argc, char **argv) {
     app.add_subcommand("cmake-dir", "Print the folder to put on CMAKE_PREFIX_PATH")->callback([&] {
         status = cli::print_cmake_dir();
     });
+
+    cli::AuditArguments arguments;
+    CLI::App *audit = app.add_subcommand("audit", "Find hazards in Vulkan compute shaders");
+    audit->add_option("files", arguments.files, "SPIR-V binaries")->type_name("FILE")->required();
+    audit
+        ->add_option_function<std::string>(
+            "--local-size", [&](const std::string &size) { arguments.local_size = size; },
+            "The workgroup's size, in place of the module's")
+        ->type_name("X,Y,Z");
+    audit->add_option("--spec", arguments.spec, "A specialization constant. It can be repeated.")
+        ->type_name("ID=VALUE")
+        ->allow_extra_args(false);
+    audit->add_flag("--json", arguments.json, "Print JSON");
+    audit->footer("Exit status: 0 if clean or with notes only, 1 for findings, 2 for bad input.");
+    audit->callback([&] { status = cli::audit_files(arguments); });
 
     try {
         app.parse(argc, argv);

@@ -1,6 +1,7 @@
 #include "spirv/validate.h"
 
 #include "ir/errors.h"
+#include "lanewise/audit.h"
 
 #include <spirv-tools/libspirv.hpp>
 
@@ -19,6 +20,20 @@ spvtools::MessageConsumer append_to(std::string &messages) {
                        const char *message) { messages += message; };
 }
 
+void require_clean_audit(const std::vector<uint32_t> &spirv) {
+    std::string findings;
+    try {
+        for (const Finding &finding : audit(spirv).findings) {
+            findings += to_string(finding);
+        }
+    } catch (const AuditError &error) {
+        user_error("LANEWISE_AUDIT is set, but a module can't be audited: {}.", error.what());
+    }
+    if (!findings.empty()) {
+        internal_error("it made SPIR-V that the audit does not pass:\n{}", findings);
+    }
+}
+
 }  // namespace
 
 void validate_spirv(const std::vector<uint32_t> &spirv, const Target &target) {
@@ -27,6 +42,9 @@ void validate_spirv(const std::vector<uint32_t> &spirv, const Target &target) {
     tools.SetMessageConsumer(append_to(messages));
     if (!tools.Validate(spirv)) {
         internal_error("it made invalid SPIR-V: {}", messages);
+    }
+    if (get_env_variable("LANEWISE_AUDIT") == "1") {
+        require_clean_audit(spirv);
     }
 }
 

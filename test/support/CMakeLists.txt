@@ -1,4 +1,5 @@
 # Linked into a test program, this turns the validation layer on and its messages into failures.
+# It also has every module that the program compiles audited.
 add_library(lanewise_test_validation OBJECT validation.cpp)
 target_include_directories(lanewise_test_validation PUBLIC ..)
 target_link_libraries(lanewise_test_validation PUBLIC GTest::gtest)

@@ -36,6 +36,7 @@ class ValidationListener : public testing::EmptyTestEventListener {
                                 << "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n";
         setenv("VK_LAYER_SETTINGS_PATH", settings.c_str(), 1);
         setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 1);
+        setenv("LANEWISE_AUDIT", "1", 1);
     }
 
     void OnTestEnd(const testing::TestInfo & /*test*/) override {
