@@ -19,6 +19,7 @@ add_subdirectory(memory)
 add_subdirectory(narrow)
 add_subdirectory(offload)
 add_subdirectory(optimize)
+add_subdirectory(portable)
 add_subdirectory(runtime)
 add_subdirectory(spirv)
 

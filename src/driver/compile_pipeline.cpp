@@ -3,6 +3,7 @@
 #include "driver/pass_list.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "portable/atomics.h"
 
 #include <cstdlib>
 
@@ -38,8 +39,10 @@ CompiledKernel blank_report(const For *loop) {
 
 class PipelineCompiler {
 public:
-    PipelineCompiler(const Target &target, const Options &options)
-        : target_(target), options_(options), offloader_(target) {}
+    PipelineCompiler(const std::vector<Function> &outputs, const Target &target,
+                     const Options &options)
+        : race_free_(find_race_free_funcs(outputs)), target_(target), options_(options),
+          offloader_(target) {}
 
     Stmt compile(const Stmt &pipeline) {
         const auto is_kernel = [&](const For *loop) {
@@ -74,7 +77,9 @@ private:
             return loop;
         }
         CompiledKernel compiled = blank_report(loop);
-        Stmt legal = run_portable_passes(compiled, loop, *limits);
+        Stmt legal = runs_on_device(loop)
+                         ? run_portable_passes(compiled, loop, *limits, race_free_, target_)
+                         : run_host_passes(compiled, loop, *limits);
         report(compiled);
         return legal;
     }
@@ -85,6 +90,7 @@ private:
         }
     }
 
+    std::set<std::string> race_free_;
     const Target &target_;
     const Options &options_;
     Offloader offloader_;
@@ -92,8 +98,9 @@ private:
 
 }  // namespace
 
-Stmt compile_pipeline(const Stmt &pipeline, const Target &target, const Options &options) {
-    return PipelineCompiler(target, options).compile(pipeline);
+Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs,
+                      const Target &target, const Options &options) {
+    return PipelineCompiler(outputs, target, options).compile(pipeline);
 }
 
 }  // namespace lanewise

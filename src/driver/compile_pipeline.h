@@ -7,6 +7,7 @@ namespace lanewise {
 
 /// Takes each kernel of a lowered pipeline through the passes for its device API. Vulkan kernels
 /// become launches. Loops of an API without a lane cap come back `same_as`.
-Stmt compile_pipeline(const Stmt &pipeline, const Target &target, const Options &options);
+Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs,
+                      const Target &target, const Options &options);
 
 }  // namespace lanewise

@@ -11,8 +11,9 @@ enum class Jit { Possible, Never };
 
 class LoweringPass : public IRMutator {
 public:
-    LoweringPass(const Target &target, const Options &options, Jit jit)
-        : target_(target), options_(options), jit_(jit) {}
+    LoweringPass(std::vector<Function> outputs, const Target &target, const Options &options,
+                 Jit jit)
+        : outputs_(std::move(outputs)), target_(target), options_(options), jit_(jit) {}
 
     void retire() { options_.reset(); }
 
@@ -25,14 +26,27 @@ public:
         if (jit_ == Jit::Possible && target_.has_feature(Target::Vulkan)) {
             export_runtime_to_jit();
         }
-        return compile_pipeline(pipeline, target_, *options_);
+        return compile_pipeline(pipeline, outputs_, target_, *options_);
     }
 
 private:
+    std::vector<Function> outputs_;
     Target target_;
     std::optional<Options> options_;
     Jit jit_;
 };
+
+std::vector<Function> outputs_of(const Func &func) {
+    return {func.function()};
+}
+
+std::vector<Function> outputs_of(const Pipeline &pipeline) {
+    std::vector<Function> outputs;
+    for (const Func &func : pipeline.outputs()) {
+        outputs.push_back(func.function());
+    }
+    return outputs;
+}
 
 template <typename Owner>
 void install(Owner &owner, const Target &target, const Options &options, Jit jit) {
@@ -51,7 +65,7 @@ void install(Owner &owner, const Target &target, const Options &options, Jit jit
             pass->retire();
         }
     }
-    owner.add_custom_lowering_pass(new LoweringPass(target, options, jit));
+    owner.add_custom_lowering_pass(new LoweringPass(outputs_of(owner), target, options, jit));
 }
 
 }  // namespace

@@ -7,13 +7,18 @@
 
 namespace lanewise {
 
-// Both take a `report` with the kernel's name and API, and fill in the rest.
+// Each takes a `report` with the kernel's name and API, and fills in the rest.
 
 /// Takes a Vulkan kernel from Halide's lowered IR to validated SPIR-V.
 DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const HostFacts &facts,
                                const Target &target);
 
-/// Prepares a kernel for one of Halide's own code generators.
-Stmt run_portable_passes(CompiledKernel &report, const Stmt &kernel, const LaneLimits &limits);
+/// Prepares a kernel for one of Halide's own code generators, and gives it with the host code that
+/// belongs around it. The Funcs in `race_free` need no atomics.
+Stmt run_portable_passes(CompiledKernel &report, const For *kernel, const LaneLimits &limits,
+                         const std::set<std::string> &race_free, const Target &target);
+
+/// Legalizes a loop of the host.
+Stmt run_host_passes(CompiledKernel &report, const Stmt &kernel, const LaneLimits &limits);
 
 }  // namespace lanewise

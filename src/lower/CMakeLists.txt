@@ -2,6 +2,7 @@ target_sources(lanewise PRIVATE
     angle_reduction.cpp
     bit_operations.cpp
     check_lowered.cpp
+    check_supported.cpp
     contention.cpp
     conversions.cpp
     device_code.cpp

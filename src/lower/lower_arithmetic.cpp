@@ -65,11 +65,12 @@ Expr lower_bool_arithmetic(const Expr &e, const Expr &a, const Expr &b) {
 
 class LowerArithmetic : public DeviceFuncMutator {
 public:
-    explicit LowerArithmetic(const Target &target) : target_(target) {}
+    LowerArithmetic(const Target &target, const std::function<bool(const Expr &)> &is_native)
+        : target_(target), is_native_(is_native) {}
 
     using DeviceFuncMutator::mutate;
     Expr mutate(const Expr &e) override {
-        if (!e.defined() || needs_no_rule(e)) {
+        if (!e.defined() || needs_no_rule(e) || is_native_(e)) {
             return DeviceFuncMutator::mutate(e);
         }
         if (const auto *reduction = e.as<VectorReduce>()) {
@@ -183,6 +184,7 @@ private:
     }
 
     const Target &target_;
+    const std::function<bool(const Expr &)> &is_native_;
     Ranges ranges_;
 };
 
@@ -208,7 +210,12 @@ void refuse_missing_types(const Stmt &kernel, const Target &target) {
 }  // namespace
 
 Stmt lower_arithmetic(const Stmt &kernel, const Target &target) {
-    Stmt lowered = LowerArithmetic(target).mutate(emulate_small_floats(kernel));
+    return lower_arithmetic_except(kernel, target, [](const Expr & /*e*/) { return false; });
+}
+
+Stmt lower_arithmetic_except(const Stmt &kernel, const Target &target,
+                             const std::function<bool(const Expr &)> &is_native) {
+    Stmt lowered = LowerArithmetic(target, is_native).mutate(emulate_small_floats(kernel));
     refuse_missing_types(lowered, target);
     return lowered;
 }

@@ -13,4 +13,8 @@ namespace lanewise {
 /// Rejects: calls that only the host can make, and 64-bit types that `target` lacks.
 Stmt lower_arithmetic(const Stmt &kernel, const Target &target);
 
+/// The same, except that a node which `is_native` accepts is left as it is.
+Stmt lower_arithmetic_except(const Stmt &kernel, const Target &target,
+                             const std::function<bool(const Expr &)> &is_native);
+
 }  // namespace lanewise

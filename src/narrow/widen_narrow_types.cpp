@@ -145,12 +145,15 @@ private:
         case IRNodeType::Ramp: {
             const auto *op = e.as<Ramp>();
             const Widened base = widen(op->base), stride = widen(op->stride);
-            return {Ramp::make(base.value, stride.value, op->lanes),
+            const bool unchanged = base.value.same_as(op->base) && stride.value.same_as(op->stride);
+            return {unchanged ? e : Ramp::make(base.value, stride.value, op->lanes),
                     base.range + stride.range * ConstantInterval(0, op->lanes - 1)};
         }
         case IRNodeType::Broadcast: {
-            const Widened value = exact(e.as<Broadcast>()->value);
-            return {Broadcast::make(value.value, e.as<Broadcast>()->lanes), value.range};
+            const auto *op = e.as<Broadcast>();
+            const Widened value = exact(op->value);
+            return {value.value.same_as(op->value) ? e : Broadcast::make(value.value, op->lanes),
+                    value.range};
         }
         case IRNodeType::Shuffle:
             return widen_shuffle(e.as<Shuffle>());

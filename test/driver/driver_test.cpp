@@ -1,5 +1,6 @@
 #include "legalize/check_legal.h"
 #include "support/pipelines.h"
+#include "support/scratch.h"
 #include "support/spirv_text.h"
 
 #include <gmock/gmock.h>
@@ -52,14 +53,6 @@ std::string lowered_text(Pipeline pipeline, const Target &target) {
     text << pipeline.compile_to_module(pipeline.infer_arguments(), "pipeline", target);
     return text.str();
 }
-
-/// A folder that lasts as long as the object.
-struct Scratch {
-    const fs::path path = fs::path(testing::TempDir()) / ("lanewise_" + std::to_string(getpid()));
-
-    Scratch() { fs::create_directories(path); }
-    ~Scratch() { fs::remove_all(path); }
-};
 
 TEST(Driver, SpirvIsTheSameWhateverTheNames) {
     const auto first = spirv_of(blur("a"));

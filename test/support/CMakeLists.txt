@@ -22,7 +22,7 @@ endfunction()
 
 # A suite that runs kernels has "Vulkan" in its name, and "WideTypes" too if it needs the 64-bit
 # types or float16, which SwiftShader lacks.
-add_test(NAME passes COMMAND lanewise_tests --gtest_filter=-*Vulkan*.*)
+add_test(NAME passes COMMAND lanewise_tests --gtest_filter=-*Vulkan*.*:Apis*)
 lanewise_add_driver_test(pipelines lavapipe lanewise_tests --gtest_filter=*Vulkan*.*)
 lanewise_add_driver_test(pipelines swiftshader lanewise_tests
                          --gtest_filter=*Vulkan*.*-*WideTypes*.*)

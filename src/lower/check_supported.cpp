@@ -1,4 +1,4 @@
-#include "offload/check_supported.h"
+#include "lower/check_supported.h"
 
 #include "ir/errors.h"
 #include "ir/kernel.h"
@@ -6,31 +6,36 @@
 namespace lanewise {
 namespace {
 
-[[noreturn]] void refuse_texture(const std::string &name) {
-    user_error("\"{}\" is stored in MemoryType::GPUTexture, and Vulkan kernels have no textures. "
-               "Remove that store_in() to keep it in a buffer.",
-               name);
-}
-
 /// "blur" for "blur.3": Halide numbers the allocations in a kernel.
 std::string func_of_allocation(const std::string &name) {
     return name.substr(0, name.rfind('.'));
 }
 
 class SupportChecker : public FuncTrackingMutator {
+public:
+    SupportChecker(const std::string &api, bool has_textures)
+        : api_(api), has_textures_(has_textures) {}
+
+private:
     using FuncTrackingMutator::visit;
+
+    [[noreturn]] void refuse_texture(const std::string &name) const {
+        user_error("\"{}\" is stored in MemoryType::GPUTexture, and {} kernels have no textures. "
+                   "Remove that store_in() to keep it in a buffer.",
+                   name, api_);
+    }
 
     Stmt visit(const For *op) override {
         if (op->for_type == ForType::GPULane) {
-            user_error("the kernel of Func \"{}\" is scheduled with gpu_lanes(), and Vulkan has no "
+            user_error("the kernel of Func \"{}\" is scheduled with gpu_lanes(), and {} has no "
                        "fixed warp size. Use gpu_threads().",
-                       current_func());
+                       current_func(), api_);
         }
         return FuncTrackingMutator::visit(op);
     }
 
     Expr visit(const Call *op) override {
-        if (op->is_intrinsic(Call::image_load) || op->is_intrinsic(Call::image_store)) {
+        if (!has_textures_ && op->is_intrinsic({Call::image_load, Call::image_store})) {
             const auto *broadcast = op->args[0].as<Broadcast>();
             const auto *name = (broadcast ? broadcast->value : op->args[0]).as<StringImm>();
             refuse_texture(name ? name->value : current_func());
@@ -52,12 +57,15 @@ class SupportChecker : public FuncTrackingMutator {
         }
         return FuncTrackingMutator::visit(op);
     }
+
+    const std::string &api_;
+    bool has_textures_;
 };
 
 }  // namespace
 
-void check_supported(const Stmt &kernel) {
-    SupportChecker().mutate(kernel);
+void check_supported(const Stmt &kernel, const std::string &api, bool has_textures) {
+    SupportChecker(api, has_textures).mutate(kernel);
 }
 
 }  // namespace lanewise

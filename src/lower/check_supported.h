@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise {
+
+/// Refuses the schedules that have no form in the API that is called `api`, naming the Func.
+///
+/// Rejects: gpu_lanes, private arrays of run-time size, and GPU textures unless it has them.
+void check_supported(const Stmt &kernel, const std::string &api, bool has_textures);
+
+}  // namespace lanewise

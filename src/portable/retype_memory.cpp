@@ -1,0 +1,102 @@
+#include "portable/retype_memory.h"
+
+#include "ir/errors.h"
+#include "lower/device_code.h"
+
+namespace lanewise {
+namespace {
+
+Expr to_stored(Type stored, const Expr &value) {
+    const Type type = value.type();
+    const bool as_bits = type.is_float() && !stored.is_float();
+    return cast(stored, as_bits ? reinterpret(type.with_code(Type::UInt), value) : value);
+}
+
+Expr from_stored(Type type, const Expr &stored) {
+    if (type.is_bool()) {
+        return stored != make_zero(stored.type());
+    }
+    const bool as_bits = type.is_float() && !stored.type().is_float();
+    return as_bits ? reinterpret(type, cast(type.with_code(Type::UInt), stored))
+                   : cast(type, stored);
+}
+
+class MemoryRetyper : public DeviceFuncMutator {
+public:
+    explicit MemoryRetyper(const ApiFeatures &api) : api_(api) {}
+
+private:
+    using DeviceFuncMutator::visit;
+
+    Type stored_type(const std::string &name, Type type) const {
+        const bool is_array = arrays_.contains(name);
+        if (type.bits() >= 32) {
+            return type;
+        }
+        if (is_array && !api_.has_narrow_arrays) {
+            return Type(type.is_int() ? Type::Int : Type::UInt, 32, type.lanes());
+        }
+        if (!is_array && api_.has_typed_buffers && type.is_float()) {
+            if (type.is_bfloat()) {
+                user_error("Func {} uses the buffer {} of bfloat16, and {} has no such format. "
+                           "Store its bits as uint16, and reinterpret them.",
+                           current_func(), name, api_.name);
+            }
+            return type.with_bits(32);
+        }
+        return type.is_bool() ? type.with_bits(8) : type;
+    }
+
+    Expr visit(const Load *op) override {
+        const Type stored = stored_type(op->name, op->type);
+        if (stored == op->type) {
+            return DeviceFuncMutator::visit(op);
+        }
+        const Expr index = mutate(op->index);
+        return from_stored(op->type, Load::make(stored, op->name, index, op->image, op->param,
+                                                mutate(op->predicate), op->alignment));
+    }
+
+    Stmt visit(const Store *op) override {
+        const Type stored = stored_type(op->name, op->value.type());
+        if (stored == op->value.type()) {
+            return DeviceFuncMutator::visit(op);
+        }
+        const Expr value = to_stored(stored, mutate(op->value));
+        const Expr index = mutate(op->index);
+        return Store::make(op->name, value, index, op->param, mutate(op->predicate), op->alignment);
+    }
+
+    // A texture converts its elements too.
+    Expr visit(const Call *op) override {
+        if (!op->is_intrinsic({Call::image_load, Call::image_store}) ||
+            op->type.element_of() != Float(16)) {
+            return DeviceFuncMutator::visit(op);
+        }
+        const Type stored = op->type.with_bits(32);
+        std::vector<Expr> args = mutate(op->args);
+        if (op->is_intrinsic(Call::image_load)) {
+            return cast(op->type, Call::make(stored, op->name, args, op->call_type));
+        }
+        args.back() = cast(stored, args.back());
+        return Call::make(stored, op->name, args, op->call_type);
+    }
+
+    Stmt visit(const Allocate *op) override {
+        const ScopedBinding<> array(arrays_, op->name);
+        return Allocate::make(op->name, stored_type(op->name, op->type), op->memory_type,
+                              op->extents, op->condition, mutate(op->body), op->new_expr,
+                              op->free_function, op->padding);
+    }
+
+    const ApiFeatures &api_;
+    Scope<> arrays_;
+};
+
+}  // namespace
+
+Stmt retype_memory(const Stmt &kernel, const ApiFeatures &api) {
+    return MemoryRetyper(api).mutate(kernel);
+}
+
+}  // namespace lanewise

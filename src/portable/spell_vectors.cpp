@@ -1,0 +1,130 @@
+#include "portable/spell_vectors.h"
+
+#include "ir/bindings.h"
+#include "ir/expressions.h"
+#include "ir/kernel.h"
+
+namespace lanewise {
+namespace {
+
+/// `value` with elements of at least 32 bits.
+Expr to_words(const Expr &value) {
+    const Type type = value.type();
+    if (type.bits() >= 32) {
+        return value;
+    }
+    const Type word = type.with_bits(32);
+    return type.is_bool() ? Select::make(value, make_one(word), make_zero(word))
+                          : Cast::make(word, value);
+}
+
+Expr from_words(Type type, const Expr &words) {
+    if (type == words.type()) {
+        return words;
+    }
+    return type.is_bool() ? NE::make(words, make_zero(words.type())) : Cast::make(type, words);
+}
+
+/// The upper eight of sixteen lanes, by OpenCL's own function.
+Expr upper_half(const Expr &vector) {
+    constexpr int half = 8;
+    const Type index = UInt(vector.type().bits());
+    const Expr lanes = Ramp::make(make_const(index, half), make_one(index), half);
+    return Call::make(vector.type().with_lanes(half), "shuffle", {vector, lanes}, Call::PureExtern);
+}
+
+class VectorSpeller : public DeviceCodeMutator {
+public:
+    explicit VectorSpeller(const ApiFeatures &api) : api_(api) {}
+
+private:
+    using DeviceCodeMutator::visit;
+
+    Expr visit(const Shuffle *op) override {
+        if (op->type.is_scalar()) {
+            const auto [source, lane] = op->vector_and_lane_indices()[0];
+            const Expr &vector = op->vectors[source];
+            if (const auto *ramp = vector.as<Ramp>(); ramp && op->type == Int(32)) {
+                return mutate(lane == 0 ? ramp->base : ramp->base + ramp->stride * lane);
+            }
+            if (const Expr scalar = without_broadcast(vector); scalar.type().is_scalar()) {
+                return mutate(scalar);
+            }
+        }
+        // HLSL masks each narrow result, which a list in braces can't take.
+        if (op->type.bits() < 32) {
+            std::vector<Expr> words;
+            for (const Expr &vector : op->vectors) {
+                words.push_back(to_words(vector));
+            }
+            return mutate(from_words(op->type, Shuffle::make(words, op->indices)));
+        }
+
+        Bindings lets;
+        std::vector<Expr> sources;
+        for (const Expr &vector : op->vectors) {
+            sources.push_back(lets.bind(mutate(vector)));
+        }
+        std::vector<Expr> lanes;
+        for (const auto &[source, lane] : op->vector_and_lane_indices()) {
+            lanes.push_back(lane < first_unnamed_lane
+                                ? lane_of(sources[source], lane)
+                                : lane_of(upper_half(sources[source]), lane % 8));
+        }
+        return lets.wrap(concat(lanes));
+    }
+
+    // In OpenCL, Halide takes two broadcasts of one value for the same, whatever their widths.
+    Expr visit(const Broadcast *op) override {
+        if (api_.has_bool_vectors || op->type.is_handle()) {
+            return DeviceCodeMutator::visit(op);
+        }
+        return mutate(Shuffle::make({op->value}, std::vector<int>(op->lanes, 0)));
+    }
+
+    Expr visit(const Call *op) override {
+        if (!api_.has_bool_vectors && op->is_intrinsic(Call::if_then_else) && op->type.is_bool() &&
+            op->type.is_vector()) {
+            const Expr words =
+                if_then_else(op->args[0], to_words(op->args[1]), to_words(op->args[2]));
+            return mutate(from_words(op->type, words));
+        }
+        return DeviceCodeMutator::visit(op);
+    }
+
+    /// In OpenCL an aligned access goes through a pointer to vectors. One of three lanes takes the
+    /// room of four, and only a device buffer is sure to start at a multiple of a vector's size.
+    ModulusRemainder safe_alignment(const std::string &name, Type type,
+                                    const ModulusRemainder &alignment) const {
+        return type.lanes() == 3 || arrays_.contains(name) ? ModulusRemainder() : alignment;
+    }
+
+    Expr visit(const Load *op) override {
+        return Load::make(op->type, op->name, mutate(op->index), op->image, op->param,
+                          const_true(op->type.lanes()),
+                          safe_alignment(op->name, op->type, op->alignment));
+    }
+
+    Stmt visit(const Store *op) override {
+        const Expr value = mutate(op->value);
+        return Store::make(op->name, value, mutate(op->index), op->param,
+                           const_true(value.type().lanes()),
+                           safe_alignment(op->name, value.type(), op->alignment));
+    }
+
+    Stmt visit(const Allocate *op) override {
+        const ScopedBinding<> array(arrays_, op->name);
+        return DeviceCodeMutator::visit(op);
+    }
+
+    const ApiFeatures &api_;
+    Scope<> arrays_;
+};
+
+}  // namespace
+
+Stmt spell_vectors(const Stmt &kernel, const ApiFeatures &api) {
+    return VectorSpeller(api).mutate(kernel);
+}
+
+}  // namespace lanewise
