@@ -32,6 +32,10 @@ target_link_libraries(gpu_bench PRIVATE
 target_link_options(gpu_bench PRIVATE -static-libstdc++ -static-libgcc)
 lanewise_unity_by_folder(gpu_bench)
 
+add_executable(compile_bench compile/cost.cpp compile/main.cpp compile/shapes.cpp)
+target_link_libraries(compile_bench PRIVATE bench_algorithms bench_rows Lanewise::Lanewise CLI11::CLI11)
+set_source_files_properties(compile/cost.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
 # The runtime's time is part of a call's, so it is optimized in a debug build too.
 foreach(target IN ITEMS gpu_bench lanewise_runtime_core)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
