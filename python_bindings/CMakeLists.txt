@@ -9,8 +9,8 @@ foreach(source IN LISTS sources)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/lanewise/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
-pybind11_add_module(lanewise_python NO_EXTRAS halide_casters.cpp kernel_caster.cpp module.cpp)
-pybind11_add_module(lanewise_python NO_EXTRAS audit.cpp halide_casters.cpp module.cpp)
+pybind11_add_module(lanewise_python NO_EXTRAS audit.cpp halide_casters.cpp kernel_caster.cpp
+                                              module.cpp)
 set_target_properties(lanewise_python PROPERTIES
     OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_options(lanewise_python PRIVATE -O0)  # It only forwards calls.
