@@ -8,10 +8,14 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra)
 
-option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(LANEWISE_BUILD_APPS "Build the example programs" OFF)
+include(CMakeDependentOption)
+option(LANEWISE_VULKAN "Build the SPIR-V generator, the Vulkan runtime and the audit" ON)
+cmake_dependent_option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
+                       LANEWISE_VULKAN OFF)
+cmake_dependent_option(LANEWISE_BUILD_APPS "Build the example programs" OFF LANEWISE_VULKAN OFF)
 option(LANEWISE_BUILD_PYTHON "Build the Python package" OFF)
-option(LANEWISE_BUILD_BENCHMARKS "Define the benchmarks, which are built only by name" OFF)
+cmake_dependent_option(LANEWISE_BUILD_BENCHMARKS "Define the benchmarks, built only by name" OFF
+                       LANEWISE_VULKAN OFF)
 option(LANEWISE_RUNTIME_ONLY "Build only Lanewise::Runtime, which needs no libHalide" OFF)
 option(LANEWISE_UNITY "Compile each folder as one unit" ON)
 set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")

@@ -61,10 +61,10 @@ py::object convert(const KernelVariant &variant) {
 }
 
 py::object convert(const CompiledKernel &kernel) {
-    return data_class("CompiledKernel")(
-        kernel.name, enumerator(from_halide("DeviceAPI"), kernel.device_api),
-        convert_all(kernel.variants), convert_all(kernel.vectors), convert_all(kernel.exits),
-        summary(kernel));
+    return data_class("CompiledKernel")(kernel.name,
+                                        enumerator(from_halide("DeviceAPI"), kernel.device_api),
+                                        convert_all(kernel.variants), convert_all(kernel.vectors),
+                                        convert_all(kernel.exits), summary(kernel));
 }
 
 }  // namespace

@@ -7,7 +7,6 @@ target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostrea
 # A compile spends its time in Halide and LLVM, and -O3 makes this library three times slower to build.
 target_compile_options(lanewise PRIVATE $<$<CONFIG:Release>:-O1>)
 
-add_subdirectory(audit)
 add_subdirectory(cli)
 add_subdirectory(control)
 add_subdirectory(driver)
@@ -17,10 +16,20 @@ add_subdirectory(legalize)
 add_subdirectory(lower)
 add_subdirectory(memory)
 add_subdirectory(narrow)
-add_subdirectory(offload)
 add_subdirectory(optimize)
 add_subdirectory(portable)
-add_subdirectory(runtime)
-add_subdirectory(spirv)
+
+if(LANEWISE_VULKAN)
+    add_subdirectory(audit)
+    add_subdirectory(offload)
+    add_subdirectory(runtime)
+    add_subdirectory(spirv)
+else()
+    # Kernels for the other APIs run on Halide's own runtime.
+    add_library(lanewise_runtime INTERFACE)
+    add_library(Lanewise::Runtime ALIAS lanewise_runtime)
+    target_link_libraries(lanewise_runtime INTERFACE Halide::Runtime)
+    set_target_properties(lanewise_runtime PROPERTIES EXPORT_NAME Runtime)
+endif()
 
 lanewise_unity_by_folder(lanewise)

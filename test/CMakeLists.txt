@@ -11,6 +11,7 @@ target_precompile_headers(lanewise_tests PRIVATE <Halide.h> <fmt/format.h> <fmt/
 
 add_subdirectory(support)
 
+add_subdirectory(audit)
 add_subdirectory(control)
 add_subdirectory(driver)
 add_subdirectory(fixup)

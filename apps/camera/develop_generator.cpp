@@ -43,8 +43,8 @@ public:
                                         by_site(diagonal, down, across, 16 * own)});
 
         const Expr linear = cast<float>(x) / white;
-        const Expr encoded = select(linear <= 0.0031308F, 12.92F * linear,
-                                    1.055F * pow(linear, 1 / 2.4F) - 0.055F);
+        const Expr encoded =
+            select(linear <= 0.0031308F, 12.92F * linear, 1.055F * pow(linear, 1 / 2.4F) - 0.055F);
         curve(x) = cast<uint8_t>(255 * encoded + 0.5F);
         rgb(x, y, c) = curve(clamp((sixteenths + 8) >> 4, 0, white));
     }

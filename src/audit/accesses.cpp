@@ -170,7 +170,8 @@ void Accesses::step(Pointer &pointer, Id index) {
         for (uint32_t i = 0; i < composite.count; i++) {
             NodeId condition = builder_.equals(builder_.scalar(index), i);
             if (choice.condition != none) {
-                condition = builder_.add({Op::OpLogicalAnd, 0, 1, 1}, {choice.condition, condition});
+                condition =
+                    builder_.add({Op::OpLogicalAnd, 0, 1, 1}, {choice.condition, condition});
             }
             choices.push_back({choice.first_leaf + first_leaf(composite, i, chain), condition});
         }

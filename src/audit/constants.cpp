@@ -51,8 +51,8 @@ Constants::Constants(const Module &module, const Types &types, Budget &budget,
 
     std::set<uint32_t> spec_ids;
     for (const Instruction &i : module.instructions()) {
-        if (i.function == 0 && (i.op == Op::OpUndef ||
-                                (i.op >= Op::OpConstantTrue && i.op <= Op::OpSpecConstantOp))) {
+        if (i.function == 0 &&
+            (i.op == Op::OpUndef || (i.op >= Op::OpConstantTrue && i.op <= Op::OpSpecConstantOp))) {
             instruction = &i;
             Leaves leaves = define();
             i.require(leaves.size() == types[i.type].leaves, "does not match its type");

@@ -47,7 +47,8 @@ std::string describe_divergence(const Module &module, const Cause &source) {
                            name);
     }
     return fmt::format("a load of {}{} that {}",
-                       place.storage == spv::StorageClass::UniformConstant ? "an image" : "a buffer",
+                       place.storage == spv::StorageClass::UniformConstant ? "an image"
+                                                                           : "a buffer",
                        name, place.is_volatile ? "is volatile" : "the shader also writes");
 }
 
@@ -137,8 +138,9 @@ Finding describe(const Module &module, const Hazard &hazard) {
 
 std::string to_string(const Finding &finding) {
     using auditing::printable;
-    std::string text = fmt::format("{}: {} in entry point \"{}\"\n", finding.is_note ? "note" : "error",
-                                   finding.kind, printable(finding.entry_point));
+    std::string text =
+        fmt::format("{}: {} in entry point \"{}\"\n", finding.is_note ? "note" : "error",
+                    finding.kind, printable(finding.entry_point));
     for (const FindingStep &step : finding.steps) {
         std::string where = step.line != 0 ? fmt::format("{}:{}", step.file, step.line)
                                            : fmt::format("offset {:#x}", step.offset);

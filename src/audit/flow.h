@@ -12,9 +12,9 @@ struct Flow {
 
     Graph successors;
 
-    /// The live edges, and one from each header to its merge block, or from an endless loop to the exit.
-    /// Invocations that part inside a construct need not meet again before its end, even at a block
-    /// that they all reach: they may come to it in different turns of a loop.
+    /// The live edges, and one from each header to its merge block, or from an endless loop to the
+    /// exit. Invocations that part inside a construct need not meet again before its end, even at a
+    /// block that they all reach: they may come to it in different turns of a loop.
     Graph structure;
     DominatorTree post_dominators;
 };

@@ -114,8 +114,8 @@ private:
         case Kind::Branch:
             return branch(function_.blocks[node.block]);
         case Kind::Input:
-            update(id, node.detail < key_.second.size() ? key_.second[node.detail]
-                                                        : Fact::unknown());
+            update(id,
+                   node.detail < key_.second.size() ? key_.second[node.detail] : Fact::unknown());
             break;
         default:
             update(id, evaluate(function_, node, result_.facts));

@@ -109,10 +109,9 @@ private:
             return node.kind == Kind::BlockVector;
         default:
             const NodeId factor = negative_factor(s_, id);
-            return factor != none &&
-                   (tracer_.trait_ == Trait::NegativeTerm ||
-                    sign_extend(s_.facts[factor].value, node.operation.operand_bits) >=
-                        -largest_stride);
+            return factor != none && (tracer_.trait_ == Trait::NegativeTerm ||
+                                      sign_extend(s_.facts[factor].value,
+                                                  node.operation.operand_bits) >= -largest_stride);
         }
     }
 
@@ -201,7 +200,8 @@ private:
             if (!s_.is_live_edge[function_.number_of(edge)]) {
                 continue;
             }
-            const uint32_t first = first_divergent_edges_.emplace(edge.to, edge.position).first->second;
+            const uint32_t first =
+                first_divergent_edges_.emplace(edge.to, edge.position).first->second;
             for (const NodeId id : function_.blocks[edge.to].nodes) {
                 const Node &phi = s_.node(id);
                 if (phi.kind != Kind::Phi) {

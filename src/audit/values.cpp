@@ -286,7 +286,8 @@ Leaves ValueBuilder::by_component(Op op, const Type &type) {
         if (op == Op::OpSelect && operands.size() == 3) {
             result.push_back(select(operands[0], operands[1], operands[2]));
         } else {
-            result.push_back(add(operation, std::move(operands), type.is(Op::OpTypeStruct) ? i : 0));
+            result.push_back(
+                add(operation, std::move(operands), type.is(Op::OpTypeStruct) ? i : 0));
         }
     }
     return result;

@@ -20,7 +20,8 @@ std::optional<Integer> parse_integer(std::string_view text) {
     const bool is_hex = text.substr(0, 2) == "0x";
     const char *end = text.data() + text.size();
     Integer value = 0;
-    const auto result = std::from_chars(text.data() + (is_hex ? 2 : 0), end, value, is_hex ? 16 : 10);
+    const auto result =
+        std::from_chars(text.data() + (is_hex ? 2 : 0), end, value, is_hex ? 16 : 10);
     return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
 }
 
@@ -34,7 +35,8 @@ std::array<uint32_t, 3> parse_local_size(const std::string &text) {
     }
     if (std::count(size.begin(), size.end(), 0U) != 0) {
         throw std::invalid_argument("--local-size takes three positive numbers, such as 16,4,1, "
-                                    "not \"" + text + "\".");
+                                    "not \"" +
+                                    text + "\".");
     }
     return size;
 }
@@ -62,7 +64,8 @@ AuditOptions parse_options(const AuditArguments &arguments) {
         const auto value = parse_value(sign == std::string::npos ? "" : text.substr(sign + 1));
         if (!id || !value) {
             throw std::invalid_argument("--spec takes a constant's id and a number, true or false, "
-                                        "such as 3=64, not \"" + text + "\".");
+                                        "such as 3=64, not \"" +
+                                        text + "\".");
         }
         if (options.spec.emplace(*id, *value).first->second != *value) {
             throw std::invalid_argument("--spec gives constant " + std::to_string(*id) +
@@ -86,8 +89,9 @@ Json to_json(const Finding &finding) {
     for (const auto &[id, name] : finding.missing_spec) {
         missing.push_back({{"id", id}, {"name", name}});
     }
-    return {{"kind", finding.kind}, {"is_note", finding.is_note}, {"entry_point", finding.entry_point},
-            {"steps", steps},       {"missing_spec", missing},    {"fix", finding.fix}};
+    return {
+        {"kind", finding.kind}, {"is_note", finding.is_note}, {"entry_point", finding.entry_point},
+        {"steps", steps},       {"missing_spec", missing},    {"fix", finding.fix}};
 }
 
 Json to_json(const std::string &path, const AuditReport &report, const Json &error) {

@@ -1,15 +1,20 @@
 target_sources(lanewise PRIVATE
     compile_pipeline.cpp
-    devices.cpp
     enable.cpp
     generator_driver.cpp
     generator_hook.cpp
-    jit.cpp
-    pass_list.cpp
+    kernel_report.cpp
     pass_runner.cpp
     passes.cpp
+    portable_passes.cpp
     summary.cpp)
-target_link_libraries(lanewise PRIVATE lanewise_runtime_core)
+
+if(LANEWISE_VULKAN)
+    target_sources(lanewise PRIVATE devices.cpp jit.cpp vulkan_passes.cpp)
+    target_link_libraries(lanewise PRIVATE lanewise_runtime_core)
+else()
+    target_sources(lanewise PRIVATE without_vulkan.cpp)
+endif()
 
 add_library(lanewise_generator_main STATIC generator_main.cpp)
 add_library(Lanewise::GeneratorMain ALIAS lanewise_generator_main)

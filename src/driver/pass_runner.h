@@ -45,4 +45,10 @@ private:
     int forks_ = 0;
 };
 
+/// `function` as a pass or a checker: it takes the kernel, and `arguments` follow.
+template <typename Function, typename... Arguments>
+auto with(Function function, Arguments &...arguments) {
+    return [function, &arguments...](const auto &kernel) { return function(kernel, arguments...); };
+}
+
 }  // namespace lanewise

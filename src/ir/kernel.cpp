@@ -4,6 +4,10 @@
 
 namespace lanewise {
 
+bool runs_on_device(const For *loop) {
+    return loop->device_api != DeviceAPI::None && loop->device_api != DeviceAPI::Host;
+}
+
 Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
                      const std::function<Stmt(const For *)> &rewrite) {
     struct Rewriter : IRMutator {
@@ -73,15 +77,21 @@ Stmt DeviceCodeMutator::visit(const Allocate *op) {
                                 body, op->new_expr, op->free_function, op->padding);
 }
 
-Stmt FuncTrackingMutator::visit(const For *op) {
-    // A kernel's own produce node lies outside it.
-    const ScopedValue<std::string> func(func_, func_.empty() ? func_of_loop(op->name) : func_);
-    return IRMutator::visit(op);
-}
+void for_each_device_node(const Stmt &kernel,
+                          const std::function<void(const Expr &, const std::string &)> &action) {
+    struct Walker : DeviceFuncMutator {
+        std::function<void(const Expr &, const std::string &)> action;
 
-Stmt FuncTrackingMutator::visit(const ProducerConsumer *op) {
-    const ScopedValue<std::string> func(func_, op->is_producer ? op->name : func_);
-    return IRMutator::visit(op);
+        using DeviceFuncMutator::mutate;
+        Expr mutate(const Expr &e) override {
+            if (e.defined()) {
+                action(e, current_func());
+            }
+            return DeviceFuncMutator::mutate(e);
+        }
+    } walker;
+    walker.action = action;
+    walker.mutate(kernel);
 }
 
 }  // namespace lanewise

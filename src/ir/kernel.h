@@ -7,6 +7,8 @@
 
 namespace lanewise {
 
+bool runs_on_device(const For *loop);
+
 /// Replaces each outermost loop that `is_kernel` accepts. All other IR comes back `same_as`.
 Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
                      const std::function<Stmt(const For *)> &rewrite);
@@ -30,17 +32,34 @@ protected:
     Stmt visit(const Allocate *op) override;
 };
 
-/// A mutator that knows which Func it is in, for error messages.
-class FuncTrackingMutator : public IRMutator {
+/// A `Mutator` that knows which Func it is in, for error messages.
+template <typename Mutator>
+class FuncTracking : public Mutator {
 protected:
-    using IRMutator::visit;
-    Stmt visit(const For *op) override;
-    Stmt visit(const ProducerConsumer *op) override;
+    using Mutator::visit;
+
+    Stmt visit(const For *op) override {
+        // A kernel's own produce node lies outside it.
+        const ScopedValue<std::string> func(func_, func_.empty() ? func_of_loop(op->name) : func_);
+        return Mutator::visit(op);
+    }
+
+    Stmt visit(const ProducerConsumer *op) override {
+        const ScopedValue<std::string> func(func_, op->is_producer ? op->name : func_);
+        return Mutator::visit(op);
+    }
 
     const std::string &current_func() const { return func_; }
 
 private:
     std::string func_;
 };
+
+using FuncTrackingMutator = FuncTracking<IRMutator>;
+using DeviceFuncMutator = FuncTracking<DeviceCodeMutator>;
+
+/// Calls `action` on each expression node that the device evaluates, with the name of its Func.
+void for_each_device_node(const Stmt &kernel,
+                          const std::function<void(const Expr &, const std::string &)> &action);
 
 }  // namespace lanewise

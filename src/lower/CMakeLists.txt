@@ -5,7 +5,6 @@ target_sources(lanewise PRIVATE
     check_supported.cpp
     contention.cpp
     conversions.cpp
-    device_code.cpp
     expansion.cpp
     exponential.cpp
     fixed_point.cpp

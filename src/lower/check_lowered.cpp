@@ -3,7 +3,7 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
-#include "lower/device_code.h"
+#include "ir/kernel.h"
 #include "lower/small_floats.h"
 
 namespace lanewise {

@@ -2,10 +2,10 @@
 
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/kernel.h"
 #include "ir/reductions.h"
 #include "lower/check_lowered.h"
 #include "lower/conversions.h"
-#include "lower/device_code.h"
 #include "lower/expansion.h"
 #include "lower/float_division.h"
 #include "lower/halide_intrinsics.h"
@@ -79,9 +79,6 @@ public:
         if (Call::as_intrinsic(e, {Call::prefetch})) {
             return make_zero(e.type());
         }
-        if (const auto *call = e.as<Call>()) {
-            refuse_debug_output(call);
-        }
 
         Expansion expansion;
         std::vector<Expr> operands;
@@ -136,20 +133,6 @@ private:
                        : euclidean_remainder(a, b, ranges_);
         default:
             return lower_bool_arithmetic(e, a, b);
-        }
-    }
-
-    /// Comes before a call's arguments are lowered, which would name a helper of these instead.
-    void refuse_debug_output(const Call *call) const {
-        if (call->name == "halide_print") {
-            user_error("Func {} prints, which a GPU kernel cannot do. Remove the print, or "
-                       "schedule the Func on the host.",
-                       current_func());
-        }
-        if (call->name == Call::trace) {
-            user_error("Func {} is traced, which a GPU kernel cannot be. Turn tracing off, or "
-                       "schedule the Func on the host.",
-                       current_func());
         }
     }
 

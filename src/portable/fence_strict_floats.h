@@ -5,8 +5,8 @@
 namespace lanewise {
 
 /// Keeps a shader compiler from fusing or regrouping strict float operations, which Halide prints
-/// as ordinary ones, and multiply-adds. The bits of each result are xored with a zero that arrives as an argument, by
-/// a let that is added to `host`.
+/// as ordinary ones, and multiply-adds. The bits of each result are xored with a zero that arrives
+/// as an argument, by a let that is added to `host`.
 ///
 /// Needs: arithmetic already lowered.
 /// Guarantees: no strict operation is left.

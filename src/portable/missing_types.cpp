@@ -1,7 +1,7 @@
 #include "portable/missing_types.h"
 
 #include "ir/errors.h"
-#include "lower/device_code.h"
+#include "ir/kernel.h"
 
 namespace lanewise {
 

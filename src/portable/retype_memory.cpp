@@ -1,7 +1,7 @@
 #include "portable/retype_memory.h"
 
 #include "ir/errors.h"
-#include "lower/device_code.h"
+#include "ir/kernel.h"
 
 namespace lanewise {
 namespace {

@@ -1,7 +1,7 @@
 #include "portable/wrap_signed_overflow.h"
 
 #include "ir/expressions.h"
-#include "lower/device_code.h"
+#include "ir/kernel.h"
 
 #include <unordered_set>
 

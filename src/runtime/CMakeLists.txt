@@ -16,7 +16,7 @@ add_library(lanewise_runtime_core OBJECT
     instance.cpp launch.cpp memory.cpp pipelines.cpp profiler.cpp queue.cpp settings.cpp
     stand_ins.cpp table_reader.cpp transfer.cpp vulkan.cpp)
 target_include_directories(lanewise_runtime_core PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(lanewise_runtime_core SYSTEM PUBLIC
+target_include_directories(lanewise_runtime_core SYSTEM PRIVATE
     ${VOLK_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(lanewise_runtime_core PUBLIC Halide::Runtime Threads::Threads ${CMAKE_DL_LIBS})
 lanewise_unity_by_folder(lanewise_runtime_core)

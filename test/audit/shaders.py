@@ -47,7 +47,9 @@ def optimize(module: bytes) -> bytes:
     return pipe(["spirv-opt", "-O"], module)
 
 
-def assemble(body: str, functions: str = "", declarations: str = "", debug: str = "", entry_points: str = "") -> bytes:
+def assemble(
+    body: str, functions: str = "", declarations: str = "", debug: str = "", entry_points: str = ""
+) -> bytes:
     """`body` follows the loads of %lane and of %n, which is uniform, in main's first block."""
     text = f"""
         OpCapability Shader

@@ -2,7 +2,7 @@
 #include "control/random_kernel.h"
 #include "control/statements.h"
 #include "control/uniformity.h"
-#include "driver/pass_list.h"
+#include "driver/vulkan_passes.h"
 #include "interpreter/kernel_builder.h"
 #include "ir/errors.h"
 #include "ir/kernel_memory.h"
@@ -360,8 +360,7 @@ TEST(ControlProperty, RandomKernelsKeepTheirMeaningAndNeverDiverge) {
 TEST(Control, RandomKernelsBecomeValidSpirv) {
     for (uint64_t seed = 0; seed < 12; seed++) {
         const Stmt kernel = make_random_kernel(seed, DeviceAPI::Vulkan).kernel;
-        CompiledKernel report;
-        EXPECT_NO_THROW(run_vulkan_passes(report, kernel, {}, core_target())) << "seed " << seed;
+        EXPECT_NO_THROW(offload_vulkan_kernels(kernel, core_target(), {})) << "seed " << seed;
     }
 }
 

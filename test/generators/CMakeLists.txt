@@ -24,8 +24,11 @@ add_executable(rungen ${registration})
 target_link_libraries(rungen PRIVATE brighten Halide::RunGenMain)
 
 # The package tests build these files outside the tree. Here they get commands to lint with.
-add_library(package_sources OBJECT EXCLUDE_FROM_ALL ../package/project/aot.cpp
-                                                    ../package/project/jit.cpp)
+add_library(package_sources OBJECT EXCLUDE_FROM_ALL
+    ../package/project/aot.cpp ../package/project/jit.cpp
+    ${PROJECT_SOURCE_DIR}/src/cli/without_vulkan.cpp
+    ${PROJECT_SOURCE_DIR}/src/driver/without_vulkan.cpp)
+target_include_directories(package_sources PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(package_sources PRIVATE brighten Lanewise::Lanewise)
 
 target_compile_options(generator_tests PRIVATE -O0)

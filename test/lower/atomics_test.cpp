@@ -2,8 +2,8 @@
 
 #include "interpreter/kernel_builder.h"
 #include "ir/intrinsics.h"
+#include "ir/kernel.h"
 #include "lower/check_lowered.h"
-#include "lower/device_code.h"
 #include "support/pipelines.h"
 
 #include <gmock/gmock.h>

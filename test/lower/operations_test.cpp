@@ -2,8 +2,8 @@
 
 #include "interpreter/kernel_builder.h"
 #include "ir/expressions.h"
+#include "ir/kernel.h"
 #include "lower/check_lowered.h"
-#include "lower/device_code.h"
 #include "support/pipelines.h"
 #include "support/spirv_text.h"
 

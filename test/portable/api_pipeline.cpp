@@ -88,8 +88,13 @@ int run_kernel(void *context, const char *source, const char *entry, uint32_t bl
                uint32_t blocks_y, uint32_t blocks_z, uint32_t threads_x, uint32_t threads_y,
                uint32_t threads_z, uint32_t shared_bytes, const halide_type_t *types,
                void *const *arguments, const int8_t *is_buffer) try {
-    Launch launch{source,       entry, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z},
-                  shared_bytes, {},    {}};
+    Launch launch{source,
+                  entry,
+                  {blocks_x, blocks_y, blocks_z},
+                  {threads_x, threads_y, threads_z},
+                  shared_bytes,
+                  {},
+                  {}};
     for (size_t i = 0; arguments[i]; i++) {
         if (is_buffer[i]) {
             launch.buffers.push_back(device_memory(static_cast<halide_buffer_t *>(arguments[i])));

@@ -13,8 +13,8 @@ struct CallResult {
     std::string message;
 };
 
-/// A pipeline compiled for Host by Halide alone, or for a device API through Lanewise. OpenCL runs on
-/// Halide's runtime. For the others, the host code runs against the stand-ins of drivers.h.
+/// A pipeline compiled for Host by Halide alone, or for a device API through Lanewise. OpenCL runs
+/// on Halide's runtime. For the others, the host code runs against the stand-ins of drivers.h.
 class ApiPipeline {
 public:
     ApiPipeline(const Func &output, DeviceAPI api);

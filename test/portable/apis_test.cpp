@@ -2,7 +2,6 @@
 #include "support/pipelines.h"
 
 #include <gmock/gmock.h>
-/*DBG*/ #include <fstream>
 
 namespace lanewise::test {
 namespace {
@@ -19,15 +18,12 @@ Realization blank_results(const Func &output, const std::vector<int> &extents) {
     return Realization(std::move(buffers));
 }
 
-/*DBG*/ struct Tm { const char *w; DeviceAPI a; std::chrono::steady_clock::time_point t = std::chrono::steady_clock::now(); Tm(const char *w, DeviceAPI a):w(w),a(a){} ~Tm(){ std::cerr << w << a << std::chrono::duration<double>(std::chrono::steady_clock::now()-t).count() << " "; } };
 /// A pipeline for the CPU and for each API, compiled once.
 class Comparison {
 public:
     Comparison(const PipelineBuilder &build, const std::vector<DeviceAPI> &apis = every_api)
         : reference_(build(false)), cpu_(reference_, DeviceAPI::Host) {
         for (const DeviceAPI api : apis) {
-            /*DBG*/ if (getenv("API") && !strstr(getenv("API"), fmt::format("{}", fmt::streamed(api)).substr(1,3).c_str())) continue;
-            /*DBG*/ Tm tm("compile", api);
             try {
                 devices_.emplace(api, ApiPipeline(build(true), api));
             } catch (const Error &error) {
@@ -43,13 +39,13 @@ public:
         Realization expected = blank_results(reference_, extents);
         ASSERT_EQ(cpu_.run(expected).message, "");
         for (const auto &[api, device] : devices_) {
-            /*DBG*/ Tm tm("run", api); if (getenv("SRC")) std::ofstream(getenv("SRC")) << device.source();
             Realization actual = blank_results(reference_, extents);
             const CallResult result = device.run(actual);
             EXPECT_EQ(result.code, 0) << api << ": " << result.message;
             const bool has_run = result.code == 0 && api != DeviceAPI::D3D12Compute;
             for (size_t i = 0; has_run && i < expected.size(); i++) {
-                EXPECT_TRUE(same_values(expected[i], actual[i], tolerance)) << api << ", value " << i;
+                EXPECT_TRUE(same_values(expected[i], actual[i], tolerance))
+                    << api << ", value " << i;
             }
         }
     }
@@ -150,7 +146,11 @@ std::vector<Expr> integer_operations(const std::vector<Type> &types) {
 
 TEST(Apis, IntegerOperations) {
     expect_same_table(
-        Int(32), [] { return integer_operations({Int(8), UInt(16), Int(32), UInt(32)}); }, 3);
+        Int(32),
+        [] {
+            return integer_operations({Int(8), UInt(16), Int(32), UInt(32)});
+        },
+        3);
 }
 
 TEST(Apis, ExactFloatOperations) {
@@ -218,7 +218,10 @@ TEST(Apis, AFailedCheckBeforeABarrierReachesTheHost) {
         if (on_gpu) {
             f.split(x, block, x, 24).split(x, thread, lane, 6).vectorize(lane);
             f.gpu_blocks(block).gpu_threads(thread);
-            index.compute_at(f, block).split(x, thread, lane, 6).vectorize(lane).gpu_threads(thread);
+            index.compute_at(f, block)
+                .split(x, thread, lane, 6)
+                .vectorize(lane)
+                .gpu_threads(thread);
             scale.compute_at(f, block).gpu_threads(x);
         }
         return f;
@@ -286,7 +289,11 @@ TEST(ApisOpenCL, ContendedAtomics) {
         f.bound(x, 0, 12);
         if (on_gpu) {
             f.gpu_tile(x, block, thread, 12);
-            shared.compute_at(f, block).update().atomic().split(r, outer, inner, 16).gpu_threads(inner);
+            shared.compute_at(f, block)
+                .update()
+                .atomic()
+                .split(r, outer, inner, 16)
+                .gpu_threads(inner);
         }
         return f;
     };

@@ -81,10 +81,11 @@ void *load_metal(const std::string &source) {
                             (*at)[1].str());
     }
     file.close();
-    run_compiler({"clang++", "-std=c++20", "-nostdinc", "-nostdlib", "-shared", "-fPIC",
-                  "-fsigned-char", "-Werror", "-Wno-unknown-attributes", "-Wno-user-defined-literals",
-                  "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,alignment,bounds",
-                  "-fsanitize-trap=all", "-I", tools / "metal", stem + ".cpp", "-o", stem + ".so"});
+    run_compiler(
+        {"clang++", "-std=c++20", "-nostdinc", "-nostdlib", "-shared", "-fPIC", "-fsigned-char",
+         "-Werror", "-Wno-unknown-attributes", "-Wno-user-defined-literals",
+         "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,alignment,bounds",
+         "-fsanitize-trap=all", "-I", tools / "metal", stem + ".cpp", "-o", stem + ".so"});
     library = dlopen((stem + ".so").c_str(), RTLD_NOW);
     if (!library) {
         throw std::runtime_error(dlerror());
@@ -131,8 +132,9 @@ private:
 class WgpuServer {
 public:
     WgpuServer()
-        : channel_(spawn({"env", "-u", "VK_INSTANCE_LAYERS", python_interpreter, tools / "run_wgsl.py"},
-                         false, child_)) {}
+        : channel_(
+              spawn({"env", "-u", "VK_INSTANCE_LAYERS", python_interpreter, tools / "run_wgsl.py"},
+                    false, child_)) {}
 
     ~WgpuServer() {
         close(channel_);
@@ -235,12 +237,12 @@ void compile_hlsl(const Launch &launch) {
     const std::string file = scratch.path / "kernel.hlsl";
     // glslang lacks this literal of Halide's preamble, which Lanewise's kernels don't use.
     std::ofstream(file) << std::regex_replace(launch.source, std::regex(R"(1\.#IND)"), "0");
-    run_compiler({"glslangValidator", "-D", "-V", "-S", "comp", "-e", launch.entry,
-                  "--auto-map-bindings", "--spirv-val",
-                  fmt::format("-D__GROUPSHARED_SIZE_IN_BYTES={}", launch.shared_bytes),
-                  fmt::format("-D__NUM_TREADS_X={}", launch.threads[0]),
-                  fmt::format("-D__NUM_TREADS_Y={}", launch.threads[1]),
-                  fmt::format("-D__NUM_TREADS_Z={}", launch.threads[2]), "-o", file + ".spv", file});
+    run_compiler(
+        {"glslangValidator", "-D", "-V", "-S", "comp", "-e", launch.entry, "--auto-map-bindings",
+         "--spirv-val", fmt::format("-D__GROUPSHARED_SIZE_IN_BYTES={}", launch.shared_bytes),
+         fmt::format("-D__NUM_TREADS_X={}", launch.threads[0]),
+         fmt::format("-D__NUM_TREADS_Y={}", launch.threads[1]),
+         fmt::format("-D__NUM_TREADS_Z={}", launch.threads[2]), "-o", file + ".spv", file});
 }
 
 }  // namespace lanewise::test

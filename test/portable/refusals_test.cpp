@@ -56,7 +56,8 @@ TEST(Portable, WhatAnApiLacksIsRefusedWithTheFuncAndTheWayOut) {
 
     const Func brain = tiled("brain", [](const Var &i) { return cast<bfloat16_t>(i); });
     expect_refusal(brain, target_with(DeviceAPI::D3D12Compute), {"Func brain", "as uint16"});
-    expect_refusal(brain, Target("arm-64-osx-metal-large_buffers"), {"Func brain", "large_buffers"});
+    expect_refusal(brain, Target("arm-64-osx-metal-large_buffers"),
+                   {"Func brain", "large_buffers"});
     expect_refusal(tiled("noisy", [](const Var &i) { return print(i); }), opencl,
                    {"noisy", "print()"});
 }
@@ -89,7 +90,9 @@ TEST(Portable, CudaAndHostCodeAreUntouched) {
         on_host.compute_root().vectorize(i, 32);
         on_cuda.compute_root().split(i, i, lanes, 8).vectorize(lanes);
         on_cuda.gpu_tile(i, inner, 8, TailStrategy::Auto, DeviceAPI::CUDA);
-        last.split(i, i, lanes, 8).vectorize(lanes).gpu_tile(i, inner, 8, TailStrategy::Auto, last_api);
+        last.split(i, i, lanes, 8)
+            .vectorize(lanes)
+            .gpu_tile(i, inner, 8, TailStrategy::Auto, last_api);
 
         const Target target("x86-64-linux-cuda-metal");
         Witness before, after;

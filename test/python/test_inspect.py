@@ -43,9 +43,7 @@ def test_a_report_has_lanes_accesses_and_exits(kernel):
     )
     assert (store.kind, store.limit) == (MemoryAccess.Kind.Store, MemoryAccess.Limit.Alignment)
     assert set(kernel.exits) == {
-        KernelExit(
-            "requirement_failed()", KernelExit.Lowering.Return, "no barrier can follow"
-        )
+        KernelExit("requirement_failed()", KernelExit.Lowering.Return, "no barrier can follow")
     }
     assert str(kernel).startswith(f"kernel {kernel.name}\n  7 lanes: 4 + 3\n")
 

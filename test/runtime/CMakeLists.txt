@@ -8,7 +8,7 @@ target_link_libraries(lanewise_runtime_tests PRIVATE Lanewise::Runtime lanewise_
                                                      GTest::gmock GTest::gtest_main)
 target_include_directories(lanewise_runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(lanewise_runtime_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
-    $<TARGET_PROPERTY:lanewise_runtime_core,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
+    $<TARGET_PROPERTY:lanewise_runtime_core,INCLUDE_DIRECTORIES>)
 target_compile_options(lanewise_runtime_tests PRIVATE -O0)
 target_link_options(lanewise_runtime_tests PRIVATE LINKER:--wrap=_Znwm,--wrap=dlopen)
 lanewise_unity_by_folder(lanewise_runtime_tests)

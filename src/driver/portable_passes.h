@@ -2,16 +2,10 @@
 
 #include "ir/lane_limits.h"
 #include "lanewise/compiled_kernel.h"
-#include "offload/host_facts.h"
-#include "offload/offloader.h"
 
 namespace lanewise {
 
-// Each takes a `report` with the kernel's name and API, and fills in the rest.
-
-/// Takes a Vulkan kernel from Halide's lowered IR to validated SPIR-V.
-DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const HostFacts &facts,
-                               const Target &target);
+// Each takes a blank `report`, and fills it in.
 
 /// Prepares a kernel for one of Halide's own code generators, and gives it with the host code that
 /// belongs around it. The Funcs in `race_free` need no atomics.

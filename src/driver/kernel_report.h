@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/lane_limits.h"
+#include "lanewise/compiled_kernel.h"
+
+namespace lanewise {
+
+/// A report with only the name and the API of the kernel that `loop` is.
+CompiledKernel blank_report(const For *loop);
+
+/// How `limits` cuts each width of vector in `kernel`.
+std::vector<LaneGroups> lane_groups(const Stmt &kernel, const LaneLimits &limits);
+
+}  // namespace lanewise

@@ -1,0 +1,4 @@
+# The fuzzer needs Clang: `make fuzz-audit`. Elsewhere its source only gets a command to lint with.
+add_executable(fuzz_audit EXCLUDE_FROM_ALL fuzz_audit.cpp)
+target_link_libraries(fuzz_audit PRIVATE lanewise_audit)
+target_link_options(fuzz_audit PRIVATE -fsanitize=fuzzer)
