@@ -24,7 +24,7 @@ void require(bool condition, const std::string &message) {
 
 Buffer<uint16_t> load_mosaic(const std::string &path) {
     Buffer<> image;
-    require(Halide::Tools::load_pgm(path, &image) && image.type() == halide_type_of<uint16_t>(),
+    require(Halide::Tools::load(path, &image) && image.dimensions() == 2 && image.type() == halide_type_of<uint16_t>(),
             "can't read " + path + " as a binary PGM whose maximum is 65535");
     require(image.width() >= 6 && image.height() >= 6, path + " is smaller than 6x6");
     image.set_host_dirty();
@@ -61,7 +61,7 @@ void run(const std::string &input, const std::string &output) {
     require(develop_on_cpu(raw, red, blue, expected) == 0, "the CPU failed");
     require(std::equal(rgb.begin(), rgb.end(), expected.begin()), "the GPU and the CPU disagree");
     std::puts("The CPU computes the same bytes.");
-    require(Halide::Tools::save_ppm(rgb, output), "can't write " + output);
+    require(Halide::Tools::save(rgb, output), "can't write " + output);
 }
 
 }  // namespace

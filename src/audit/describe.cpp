@@ -68,14 +68,11 @@ public:
     StepWriter(const Module &module, Finding &finding) : module_(module), finding_(finding) {}
 
     void operator()(const char *role, const Instruction &at, std::string description) const {
-        // An optimizer may leave a branch without a line, and its condition with one.
-        const bool borrows = at.file == 0 && ends_block(at.op);
-        const Instruction &located = borrows ? module_.definition(at.id(0)) : at;
         const std::string function = module_.name(at.function);
         finding_.steps.push_back(
             {role, std::move(description),
              function.substr(0, function.find('(')),  // glslang appends the parameters' types
-             located.file == 0 ? "" : module_.definition(located.file).text(2), located.line,
+             at.file == 0 ? "" : module_.definition(at.file).text(2), at.line,
              at.offset});
     }
 

@@ -29,6 +29,7 @@ public:
         for (const Specialization *s : program.specializations()) {
             survey(*s);
         }
+        find_store_guards();
     }
 
     std::vector<Hazard> run(bool has_one_invocation) {
@@ -64,10 +65,23 @@ private:
                 }
             }
         }
-        for (const NodeId id : s.live_nodes) {
-            const Node &node = s.node(id);
-            if (node.kind == Kind::SharedStore || node.kind == Kind::BufferStore) {
-                store_guards_[s.function->places[node.detail].variable] |= guards(s, node.block);
+    }
+
+    /// Goes through callers before their callees, since what guards a call guards its stores.
+    void find_store_guards() {
+        std::unordered_map<const Specialization *, Origins> call_guards;
+        const auto &all = program_.specializations();
+        for (auto at = all.rbegin(); at != all.rend(); ++at) {
+            const Specialization &s = **at;
+            const Origins outer = call_guards[&s];
+            for (const NodeId id : s.live_nodes) {
+                const Node &node = s.node(id);
+                if (node.kind == Kind::Call) {
+                    call_guards[s.callees[node.detail]] |= outer | guards(s, node.block);
+                } else if (node.kind == Kind::SharedStore || node.kind == Kind::BufferStore) {
+                    const Id variable = s.function->places[node.detail].variable;
+                    store_guards_[variable] |= outer | guards(s, node.block);
+                }
             }
         }
     }

@@ -228,6 +228,7 @@ void Module::attach_lines() {
     Id debug_set = none;
     Id file = 0;
     uint32_t line = 0;
+    const Instruction *last_located = nullptr;
     for (Instruction &i : instructions_) {
         const bool is_debug = i.op == Op::OpExtInst && i.id(0) == debug_set;
         if (i.op == Op::OpExtInstImport && i.text(2) == "NonSemantic.Shader.DebugInfo.100") {
@@ -241,6 +242,15 @@ void Module::attach_lines() {
         }
         i.file = file;
         i.line = line;
+        if (file != 0 || i.op == Op::OpFunctionEnd) {
+            last_located = file != 0 ? &i : nullptr;
+        } else if (i.op == Op::OpBranchConditional || i.op == Op::OpSwitch) {
+            // Compilers leave branches without a line, and the phi that ends a && too.
+            const Instruction *condition = find(i.id(0));
+            const Instruction *near = condition && condition->file != 0 ? condition : last_located;
+            i.file = near ? near->file : 0;
+            i.line = near ? near->line : 0;
+        }
         if (ends_block(i.op) || i.op == Op::OpNoLine ||
             (is_debug && i.word(4) == NonSemanticShaderDebugInfo100DebugNoLine)) {
             file = line = 0;

@@ -24,9 +24,8 @@ Device describe(const runtime::DeviceInfo &info) {
             target += "-" + Target::feature_to_name(feature);
         }
     }
-    if (info.vulkan_minor >= 2) {
-        target += fmt::format("-vk_v1{}", info.vulkan_minor);
-    }
+    // Without a version, Halide would open a device of its own to find one. It has no flag for 1.1.
+    target += fmt::format("-vk_v1{}", info.vulkan_minor >= 2 ? info.vulkan_minor : 0);
     return {info.name, target};
 }
 

@@ -110,6 +110,19 @@ class InterfaceRenamer : public IRMutator {
     }
 };
 
+/// Halide calls malloc even for a Func that lives on the device alone, with a size of zero.
+class EmptyAllocationsOnStack : public IRMutator {
+    using IRMutator::visit;
+
+    Stmt visit(const Allocate *op) override {
+        if (!is_const_zero(op->condition) || op->new_expr.defined()) {
+            return IRMutator::visit(op);
+        }
+        return Allocate::make(op->name, op->type, MemoryType::Stack, {}, const_true(),
+                              mutate(op->body));
+    }
+};
+
 }  // namespace
 
 void DeviceKernel::add_variant(ShaderVariant variant) {
@@ -177,7 +190,8 @@ Stmt Offloader::finish(const Stmt &pipeline) const {
     if (kernels_.empty()) {
         return result;
     }
-    result = Block::make(result, call_extern_and_assert(table::flush_function, {user_context()}));
+    result = Block::make(EmptyAllocationsOnStack().mutate(result),
+                         call_extern_and_assert(table::flush_function, {user_context()}));
 
     const std::vector<uint8_t> bytes = write_kernel_table(kernels_);
     Buffer<uint32_t> storage(static_cast<int>(bytes.size() / sizeof(uint32_t)), table_buffer);

@@ -75,6 +75,12 @@ private:
     void visit(const Let *op) override { visit_let(op); }
     void visit(const LetStmt *op) override { visit_let(op); }
 
+    // Halide binds the buffer of a kernel's heap allocation with an Allocate.
+    void visit(const Allocate *op) override {
+        const ScopedBinding<std::vector<std::string>> local(locals_, op->name, {});
+        IRVisitor::visit(op);
+    }
+
     Scope<std::vector<std::string>> locals_;
 };
 

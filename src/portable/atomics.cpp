@@ -88,7 +88,13 @@ private:
                        "use a 32-bit type.",
                        func, type);
         }
-        // Halide's compare-and-swap loop takes the address as if the elements were of 64 bytes.
+        // Halide's compare-and-swap loop calls a function that only has 32-bit forms.
+        if (!is_sum && type.bits() == 64) {
+            user_error("Func {} is updated atomically, as {}, and Halide's {} code has no 64-bit "
+                       "atomic but the sum of integers. Use a 32-bit type, or rfactor().",
+                       func, type, api_.name);
+        }
+        // It also takes an address in shared memory as if the elements were of 64 bytes.
         if (!is_sum && shared_.contains(buffer)) {
             user_error(
                 "Func {} is updated atomically in shared memory, where Halide's {} code can "

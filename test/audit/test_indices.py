@@ -97,7 +97,7 @@ def test_extract_dynamic(index, expected):
     body = f"""%vector = OpCompositeExtract %uvec4 %block 0
         %copy = OpCopyObject %uvec4 %vector
         %picked = OpVectorExtractDynamic %uint %copy {index}
-        OpStore %shared %picked
+        %old = OpAtomicIAdd %uint %shared %c2 %c0 %picked
         OpReturn"""
     shared = "%Shared = OpTypePointer Workgroup %uint %shared = OpVariable %Shared Workgroup"
     check(assemble(body, declarations=shared), expected)

@@ -213,7 +213,8 @@ TEST(VulkanOwnBuffers, AnUploadAheadOfTimeIsWhatThePipelineReads) {
     std::_Exit(1);
 }
 
-TEST(VulkanHalideBuffers, WorkByWayOfHostMemory) {
+// Halide's runtime can't open a device that has no optional types.
+TEST(VulkanWideTypesHalideBuffers, WorkByWayOfHostMemory) {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     EXPECT_EXIT(run_with_halides_interface(), testing::ExitedWithCode(0), "");
 }

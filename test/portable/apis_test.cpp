@@ -138,8 +138,10 @@ std::vector<Expr> integer_operations(const std::vector<Type> &types) {
         values.insert(values.end(),
                       {a / small, a % small, a / 7, (a >> 4) << cast<int8_t>(small), absd(a, b),
                        saturating_add(a, b), select(a < b, type.min(), a),
-                       popcount(a) + count_leading_zeros(b & 3) * count_trailing_zeros(a & 12),
-                       rounding_mul_shift_right(a, b, type.bits() - 1)});
+                       popcount(a) + count_leading_zeros(b & 3) * count_trailing_zeros(a & 12)});
+        if (type.bits() < 64) {  // The CPU has no wider product.
+            values.push_back(rounding_mul_shift_right(a, b, type.bits() - 1));
+        }
     }
     return values;
 }
@@ -247,7 +249,7 @@ TEST(Apis, AViolatedBoundIsReportedFromALoopOfLaunches) {
         }
         return f;
     });
-    comparison.expect_same_failure({4, 21, 3}, "Bounds given for g in c");
+    comparison.expect_same_failure({4, 21, 3}, R"(Bounds given for g\S* in c)");
     comparison.expect_same_values({3, 21, 3});
 }
 
@@ -269,7 +271,7 @@ TEST(ApisOpenCL, ContendedAtomics) {
         const Expr bin = cast<int>(in(r)) % 12;
         const RVar outer("outer"), inner("inner"), lanes("lanes");
         std::vector<Expr> results;
-        for (const Type type : {Int(32), UInt(8), Int(16), Float(32), Int(64), Float(64)}) {
+        for (const Type type : {Int(32), UInt(8), Int(16), Float(32), Int(64)}) {
             Func total;
             total(x) = cast(type, 0);
             total(bin) = type == Int(16) ? max(total(bin), cast(type, in(r)) - 99)

@@ -52,6 +52,8 @@ TEST(Portable, WhatAnApiLacksIsRefusedWithTheFuncAndTheWayOut) {
     const Target opencl = get_host_target().with_feature(Target::OpenCL);
     expect_refusal(precise, opencl, {"Func precise", "Add cl_doubles"});
     expect_refusal(histogram_of(Int(64), false), opencl, {"Func counts", "Add cl_atomics64"});
+    expect_refusal(histogram_of(Float(64), false), target_with(DeviceAPI::OpenCL),
+                   {"Func counts", "float64", "rfactor"});
     expect_refusal(histogram_of(Float(32), true), opencl, {"Func counts", "shared memory", "Heap"});
 
     const Func brain = tiled("brain", [](const Var &i) { return cast<bfloat16_t>(i); });

@@ -6,7 +6,7 @@ PIPELINE = """
 import threading
 import halide as hl, lanewise
 
-target = hl.Target("host-vulkan")
+target = hl.Target("host-vulkan-vk_v10")
 x, thread, f = hl.Var("x"), hl.Var("thread"), hl.Func("f")
 f[x] = x * 3
 pipeline = lanewise.enable(f.gpu_tile(x, thread, 64), target)
