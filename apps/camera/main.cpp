@@ -24,7 +24,8 @@ void require(bool condition, const std::string &message) {
 
 Buffer<uint16_t> load_mosaic(const std::string &path) {
     Buffer<> image;
-    require(Halide::Tools::load(path, &image) && image.dimensions() == 2 && image.type() == halide_type_of<uint16_t>(),
+    require(Halide::Tools::load(path, &image) && image.dimensions() == 2 &&
+                image.type() == halide_type_of<uint16_t>(),
             "can't read " + path + " as a binary PGM whose maximum is 65535");
     require(image.width() >= 6 && image.height() >= 6, path + " is smaller than 6x6");
     image.set_host_dirty();

@@ -72,8 +72,7 @@ public:
         finding_.steps.push_back(
             {role, std::move(description),
              function.substr(0, function.find('(')),  // glslang appends the parameters' types
-             at.file == 0 ? "" : module_.definition(at.file).text(2), at.line,
-             at.offset});
+             at.file == 0 ? "" : module_.definition(at.file).text(2), at.line, at.offset});
     }
 
 private:

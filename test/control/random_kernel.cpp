@@ -137,6 +137,7 @@ private:
     Stmt prepare(Access access) {
         Stmt s = accesses_ & ~access ? sync() : Evaluate::make(0);
         accesses_ |= access;
+        accesses_within_ |= access;
         return s;
     }
 
@@ -192,7 +193,16 @@ private:
                             work(load("table", load("shared", neighbour() + threads_)))});
     }
 
+    /// Its barriers may protect nothing after it, since all who enter may stop before them.
     Stmt compound(int depth) {
+        const int outer = std::exchange(accesses_within_, 0);
+        Stmt s = choose_compound(depth);
+        accesses_ |= accesses_within_;
+        accesses_within_ |= outer;
+        return s;
+    }
+
+    Stmt choose_compound(int depth) {
         const std::string name = "v" + std::to_string(++names_);
         const Expr e = value();
         const int before = accesses_;
@@ -258,6 +268,7 @@ private:
     int rarity_;
     std::vector<Expr> variables_;
     int accesses_ = Write;
+    int accesses_within_ = 0;
     int checks_ = 0;
     int names_ = 0;
 };

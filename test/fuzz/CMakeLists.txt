@@ -2,6 +2,7 @@ target_sources(lanewise_tests PRIVATE
     findings_test.cpp
     fuzzer.cpp
     images.cpp
+    interpreted_kernels.cpp
     ir_fuzz_test.cpp
     ir_to_cpp.cpp
     pipeline_fuzz_test.cpp

@@ -1,4 +1,5 @@
 // Random pipelines with random schedules must give on the device what they give on the CPU.
+#include "fuzz/interpreted_kernels.h"
 #include "fuzz/random_pipeline.h"
 #include "ir/errors.h"
 #include "support/pipelines.h"
@@ -70,6 +71,7 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
                 announce(choices, "in Lanewise");
                 return before ? before(s) : s;
             }));
+            pipeline.set_jit_externs(InterpretedKernels::externs());
             enable(pipeline, target);
         }
         pipeline.realize(Realization(std::vector(random.outputs)), target);
@@ -117,10 +119,10 @@ std::string gist(std::string error) {
     return error;
 }
 
-enum Verdict { Same, Failed, Refused, Miscompiled, Unsettled, OverALimit };
+enum Verdict { Same, Failed, Refused, Miscompiled, OverALimit };
 
-constexpr std::array verdict_names{
-    "same", "failed", "refused by Halide", "miscompiled by Halide", "unsettled", "over a limit"};
+constexpr std::array verdict_names{"same", "failed", "refused by Halide", "miscompiled by Halide",
+                                   "over a limit"};
 
 struct Judgement {
     Verdict verdict;
@@ -133,6 +135,24 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         Choices again = start;
         return attempt(again, target, form);
     };
+    // What is wrong with Halide's own kernels, if anything.
+    const auto halides_fault = [&, start = choices](const Attempt &expected) -> std::string {
+        Choices again = start;
+        InterpretedKernels kernels;
+        const Attempt interpreted = attempt(
+            again, target, Form::Device, [&](const Stmt &s) { return kernels.replace_kernels(s); });
+        if (!kernels.understood() || !interpreted.error.empty() || !expected.error.empty()) {
+            return "";
+        }
+        return kernels.fault().empty() ? difference(expected, interpreted) : kernels.fault();
+    };
+    // A stray access can crash a software driver.
+    if (!get_env_variable("LANEWISE_FUZZ_INTERPRET").empty()) {
+        if (const std::string fault = halides_fault(on_cpu(Form::Reference)); !fault.empty()) {
+            return {Miscompiled, fault, ""};
+        }
+    }
+
     const Attempt actual = attempt(choices, target, Form::Device, before);
     if (const std::string messages = take_validation_messages(); !messages.empty()) {
         return {Failed, messages, actual.source};
@@ -155,17 +175,15 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         return {Same, "", actual.source};
     }
 
-    // Halide is to blame only if it goes wrong in the same way without Lanewise.
-    const Attempt twin = on_cpu(Form::Twin);
+    // Halide is to blame only if it goes wrong without Lanewise.
     if (!actual.error.empty()) {
-        return {gist(twin.error) == gist(actual.error) ? Refused : Failed, problem, actual.source};
+        const bool is_halides = gist(on_cpu(Form::Twin).error) == gist(actual.error);
+        return {is_halides ? Refused : Failed, problem, actual.source};
     }
-    if (difference(expected, twin).empty()) {
-        return {Failed, problem, actual.source};
+    if (const std::string fault = halides_fault(expected); !fault.empty()) {
+        return {Miscompiled, problem + "\nIn the interpreter: " + fault, actual.source};
     }
-    return {difference(actual, twin).empty() ? Miscompiled : Unsettled,
-            problem + "\nWith this schedule on the CPU: " + difference(expected, twin),
-            actual.source};
+    return {Failed, problem, actual.source};
 }
 
 std::optional<std::string> report_of(const Judgement &judgement) {

@@ -90,8 +90,11 @@ private:
         if (choices_.one_in(5)) {
             RUN(script_, _1.dim(0).set_stride(Expr()), parameter);
         } else if (interleaved) {
-            RUN(script_, _1.dim(0).set_stride(_2).dim(2).set_stride(1).set_bounds(0, _2), parameter,
-                p_.channels);
+            RUN(script_, _1.dim(0).set_stride(_2).dim(2).set_stride(1), parameter, p_.channels);
+            // Halide gives the later buffers of a Tuple the bounds of the first.
+            if (p_.outputs.empty()) {
+                RUN(script_, _1.dim(2).set_bounds(0, _2), parameter, p_.channels);
+            }
         }
     }
 

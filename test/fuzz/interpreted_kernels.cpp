@@ -1,0 +1,101 @@
+#include "fuzz/interpreted_kernels.h"
+
+#include "interpreter/interpreter.h"
+#include "ir/expressions.h"
+#include "ir/kernel.h"
+
+namespace lanewise::test {
+namespace {
+
+constexpr char callback_name[] = "lanewise_test_interpret_kernel";
+
+Expr bits_as_uint64(const Expr &scalar) {
+    const Type type = scalar.type();
+    return cast<uint64_t>(type.is_bool() ? scalar : reinterpret(UInt(type.bits()), scalar));
+}
+
+/// The last element keeps it from being empty.
+Expr pointer_to(std::vector<Expr> values) {
+    values.push_back(values.empty() ? Expr(0) : values.back());
+    return Call::make(Handle(), Call::make_struct, values, Call::Intrinsic);
+}
+
+/// `buffer` with `bytes` for its host side, and `dirty` for its only flag.
+halide_buffer_t with_host(halide_buffer_t buffer, std::vector<uint8_t> &bytes,
+                          halide_buffer_flags dirty) {
+    buffer.host = bytes.data();
+    buffer.flags = dirty;
+    return buffer;
+}
+
+}  // namespace
+
+Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
+    return rewrite_kernels(pipeline, runs_on_device, [&](const For *loop) {
+        Closure closure;
+        closure.include(loop);
+        std::vector<Expr> lanes, buffers;
+        for (const auto &[name, type] : closure.vars) {
+            for (int lane = 0; lane < type.lanes(); lane++) {
+                lanes.push_back(bits_as_uint64(lane_of(Variable::make(type, name), lane)));
+            }
+        }
+        for (const auto &[name, use] : closure.buffers) {
+            buffers.push_back(Variable::make(type_of<halide_buffer_t *>(), name + ".buffer"));
+        }
+        kernels_.push_back({loop, closure.vars, closure.buffers});
+        const Expr self = reinterpret(Handle(), Expr(reinterpret_cast<uint64_t>(this)));
+        const int index = static_cast<int>(kernels_.size()) - 1;
+        return call_extern_and_assert(callback_name,
+                                      {self, index, pointer_to(lanes), pointer_to(buffers)});
+    });
+}
+
+std::map<std::string, JITExtern> InterpretedKernels::externs() {
+    return {{callback_name, JITExtern(ExternCFunction(&call))}};
+}
+
+int InterpretedKernels::call(void *self, int kernel, void *lanes, void *buffers) {
+    auto &kernels = *static_cast<InterpretedKernels *>(self);
+    try {
+        if (kernels.understood_ && kernels.fault_.empty()) {
+            kernels.run(kernels.kernels_[kernel], static_cast<const uint64_t *>(lanes),
+                        static_cast<halide_buffer_t *const *>(buffers));
+        }
+    } catch (const Fault &fault) {
+        kernels.understood_ = fault.kind() != Fault::Invalid;
+        kernels.fault_ = fault.what();
+    }
+    return 0;
+}
+
+void InterpretedKernels::run(const Kernel &kernel, const uint64_t *lanes,
+                             halide_buffer_t *const *buffers) {
+    // Schedules that round up read garbage by design, and Lanewise has to repair barriers.
+    InterpreterOptions options;
+    options.check_initialization = false;
+    options.allow_divergent_barriers = true;
+    Interpreter machine(options);
+    for (const auto &[name, type] : kernel.variables) {
+        Value value(type);
+        std::copy_n(std::exchange(lanes, lanes + type.lanes()), type.lanes(), value.bits.begin());
+        machine.set(name, value);
+    }
+    halide_buffer_t *const *next = buffers;
+    for (const auto &[name, use] : kernel.buffers) {
+        const halide_buffer_t &buffer = **next++;
+        machine.set_buffer(name, buffer.size_in_bytes());
+        auto copy = with_host(buffer, machine.buffers[name], halide_buffer_flag_device_dirty);
+        copy.device_interface->copy_to_host(nullptr, &copy);
+    }
+    machine.run(kernel.code);
+    next = buffers;
+    for (const auto &[name, use] : kernel.buffers) {
+        auto copy = with_host(**next++, machine.buffers[name], halide_buffer_flag_host_dirty);
+        if (use.write) {
+            copy.device_interface->copy_to_device(nullptr, &copy, copy.device_interface);
+        }
+    }
+}
+
+}  // namespace lanewise::test
