@@ -9,6 +9,13 @@ namespace {
 
 enum class Jit { Possible, Never };
 
+/// A pass is not told whether its pipeline is for the JIT, whose runtime is slow to set up.
+bool suits_jit(const Target &target) {
+    const Target host = get_host_target();
+    return !target.has_feature(Target::NoRuntime) &&
+           (target.has_unknowns() || (target.os == host.os && target.arch == host.arch));
+}
+
 class LoweringPass : public IRMutator {
 public:
     LoweringPass(std::vector<Function> outputs, const Target &target, const Options &options,
@@ -22,8 +29,7 @@ public:
         if (!options_) {
             return pipeline;
         }
-        // A pass is not told whether its pipeline is for the JIT.
-        if (jit_ == Jit::Possible && target_.has_feature(Target::Vulkan)) {
+        if (jit_ == Jit::Possible && target_.has_feature(Target::Vulkan) && suits_jit(target_)) {
             export_runtime_to_jit();
         }
         return compile_pipeline(pipeline, outputs_, target_, *options_);

@@ -27,6 +27,7 @@
 #include "optimize/coalesce_wide_threads.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
+#include "optimize/reuse_loads.h"
 #include "optimize/use_dot_products.h"
 #include "spirv/validate.h"
 
@@ -57,6 +58,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
     common.run("lower_atomics", with(lower_atomics, target), check_atomics_lowered);
     common.run("lower_arithmetic", with(lower_arithmetic, target), check_arithmetic_lowered);
     common.run("use_dot_products", with(use_dot_products, target));
+    common.run("reuse_loads", reuse_loads);
 
     const ShaderInterface interface = shader_interface(common.kernel(), result.arguments);
     const std::vector<WordFacts> words = facts.of_words(result.arguments);

@@ -3,4 +3,7 @@ target_sources(lanewise PRIVATE
     compute_in_words.cpp
     delay_stores.cpp
     packed_lanes.cpp
+    polynomials.cpp
+    reuse_loads.cpp
+    straight_line.cpp
     use_dot_products.cpp)

@@ -1,11 +1,9 @@
 #include "optimize/delay_stores.h"
 
-#include "ir/bindings.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
-
-#include <variant>
+#include "optimize/straight_line.h"
 
 namespace lanewise {
 namespace {
@@ -22,7 +20,6 @@ public:
 
 private:
     using DeviceCodeMutator::visit;
-    using Step = std::variant<Bindings::Binding, Stmt>;
 
     Stmt visit(const Atomic *op) override { return op; }
 
@@ -83,19 +80,6 @@ private:
                  : bind(store->index);
         return Store::make(store->name, value, index, store->param, store->predicate,
                            store->alignment);
-    }
-
-    static Stmt assemble(const std::vector<Step> &steps) {
-        Stmt rest;
-        for (const Step &step : reverse_view(steps)) {
-            if (const auto *let = std::get_if<Bindings::Binding>(&step)) {
-                rest = LetStmt::make(let->name, let->value, rest);
-            } else {
-                rest =
-                    rest.defined() ? Block::make(std::get<Stmt>(step), rest) : std::get<Stmt>(step);
-            }
-        }
-        return rest;
     }
 
     KernelMemory memory_;

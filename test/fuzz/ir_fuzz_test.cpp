@@ -11,6 +11,7 @@
 #include "narrow/widen_narrow_types.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
+#include "optimize/reuse_loads.h"
 
 #include <gmock/gmock.h>
 
@@ -104,7 +105,7 @@ std::optional<std::string> vulkan_passes_keep_meaning(Choices &choices) {
     return compare(program, x, fmt::format("{}, knowing x mod {}", target.to_string(), modulus),
                    [&] {
                        Stmt s = lower_arithmetic(lower_atomics(program, target), target);
-                       s = lower_memory(s, target, {WordFacts{}}, assumptions);
+                       s = lower_memory(reuse_loads(s), target, {WordFacts{}}, assumptions);
                        check_memory(s);
                        s = widen_narrow_types(compute_in_words(s));
                        check_widened(s);

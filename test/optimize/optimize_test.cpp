@@ -1,11 +1,13 @@
 #include "interpreter/ir_nodes.h"
 #include "interpreter/kernel_builder.h"
+#include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
 #include "optimize/coalesce_wide_threads.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
+#include "optimize/reuse_loads.h"
 
 #include "support/pipelines.h"
 #include "support/spirv_text.h"
@@ -151,6 +153,40 @@ TEST(DelayStores, LoadsGoFirstUnlessTheBufferIsReadOrABarrierIntervenes) {
     EXPECT_EQ(order({copy("in", 0), copy("in", 1), copy("in", 2)}), "LLLSSS");
     EXPECT_EQ(order({copy("in", 0), copy("out", 1)}), "LSLS");
     EXPECT_EQ(order({copy("in", 0), barrier(), copy("in", 1)}), "LSLS");
+}
+
+/// The accesses of `body` once loads are reused, which must not change what it stores.
+std::string accesses_with_reuse(const std::vector<Stmt> &body) {
+    const Stmt original = Block::make(body), optimized = reuse_loads(original);
+    std::vector<int> input(64);
+    std::iota(input.begin(), input.end(), 100);
+    Interpreter expected;
+    expected.set("y", 2).set("stride", 5).set_buffer("in", input).set_buffer("out", input);
+    Interpreter actual = expected;
+    expected.run(original);
+    actual.run(optimized);
+    EXPECT_EQ(actual.buffer<int>("out"), expected.buffer<int>("out"));
+    return order_of_accesses(optimized);
+}
+
+TEST(ReuseLoads, IndicesAreComparedAsPolynomialsThroughLets) {
+    const Expr y = int_var("y"), stride = int_var("stride"), row = int_var("row");
+    const auto copy = [&](int to, const Expr &start, const Expr &index) {
+        return LetStmt::make("row", start, store("out", to, load("in", index)));
+    };
+    const Stmt first = copy(0, y * stride, row + stride);
+    EXPECT_EQ(accesses_with_reuse({first, copy(1, (y + 1) * stride, row)}), "LSS");
+    EXPECT_EQ(accesses_with_reuse({first, copy(1, (y + 1) * stride, row + stride)}), "LSLS");
+}
+
+TEST(ReuseLoads, OnlyALoadThatHasCertainlyRunIsReused) {
+    const Expr y = int_var("y"), far = load("in", y * 99);
+    const auto copy = [&](const std::string &from) { return store("out", y, load(from, y) + 1); };
+    const Stmt lazy = store("out", 0, if_then_else(y < 0, far, 0));
+    EXPECT_EQ(accesses_with_reuse({copy("in"), IfThenElse::make(y > 0, copy("in"))}), "LSS");
+    EXPECT_EQ(accesses_with_reuse({IfThenElse::make(y < 0, copy("in")), copy("in")}), "LSLS");
+    EXPECT_EQ(accesses_with_reuse({lazy, lazy}), "LSLS");
+    EXPECT_EQ(accesses_with_reuse({copy("out"), copy("out")}), "LSLS");
 }
 
 TEST(DelayStores, ALaterLetOfTheSameNameDoesNotChangeAWaitingStore) {

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ir/halide.h"
+
+namespace lanewise {
+
+/// Loads once what a thread loads several times from a buffer that the kernel never writes. The
+/// rows of an unrolled stencil overlap, but with a stride that is an argument Halide writes one
+/// row's index in several ways, and drivers don't see that they are equal.
+///
+/// It is an optimization: a load moves at most to the start of its own statement, and never out of
+/// a lazy arm.
+Stmt reuse_loads(const Stmt &kernel);
+
+}  // namespace lanewise
