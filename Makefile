@@ -7,6 +7,7 @@ VENV ?= .venv
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 ONLY =
+FUZZ_SECONDS = 600
 SWIFTSHADER_ICD ?= /usr/lib/chromium/vk_swiftshader_icd.json
 
 # A public-domain photograph by NASA.
@@ -42,7 +43,7 @@ SHELL := bash
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 .PHONY: build demo test bench lint format install clean configure setup test-packages lint-packages
-.PHONY: sanitize sanitize-address sanitize-thread sanitize-packages
+.PHONY: sanitize sanitize-address sanitize-thread sanitize-packages fuzz-audit
 
 build: configure
 	cmake --build $(BUILD) -j $(JOBS) --target lanewise_installables
@@ -83,6 +84,20 @@ sanitize-thread: sanitize-packages
 	$(sanitized_ctest) --tests-regex '^threads'
 sanitize-thread: SANITIZERS = thread
 sanitize-thread: export TSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/races.supp
+
+# Starts from the modules that the tests of the passes compile.
+CORPUS = build/fuzz-audit/corpus
+fuzz-audit: sanitize-packages configure
+	cmake --build $(BUILD) -j $(JOBS) --target lanewise_tests
+	LANEWISE_DUMP=$(CORPUS).dump $(BUILD)/test/lanewise_tests --gtest_brief=1 \
+	    --gtest_filter='-*Vulkan*.*:Apis*:*Fuzz*:*Property*'
+	mkdir -p $(CORPUS)
+	find $(CORPUS).dump -name '*.spv' -size -32k -exec cp --backup=numbered -t $(CORPUS) {} +
+	rm -r $(CORPUS).dump
+	$(configure_sanitizers)
+	cmake --build build/$@ -j $(JOBS) --target fuzz_audit
+	cd build/$@ && test/audit/fuzz_audit -max_total_time=$(FUZZ_SECONDS) -timeout=10 corpus
+fuzz-audit: SANITIZERS = address,undefined,fuzzer-no-link
 
 bench: configure
 	cmake --build $(BUILD) -j $(JOBS) --target gpu_bench

@@ -22,6 +22,9 @@ constexpr int device_samples = 21;
 /// A slow row takes no more batches after this long.
 constexpr double enough_milliseconds = 1000;
 
+/// A GPU lowers its clock while the host prepares a row, and takes this long to raise it again.
+constexpr std::chrono::milliseconds warm_up_time{300};
+
 /// A row's pipeline with its arguments.
 class Call {
 public:
@@ -47,6 +50,14 @@ public:
             (*this)();
         }
         succeed(images_.output().device_sync());
+    }
+
+    void warm_up() const {
+        repeat_and_sync(1);
+        const auto end = std::chrono::steady_clock::now() + warm_up_time;
+        while (std::chrono::steady_clock::now() < end) {
+            repeat_and_sync(3);
+        }
     }
 
     void round_trip() const {
@@ -98,6 +109,7 @@ std::vector<double> kernel_times(const std::function<void()> &work) {
 }
 
 std::vector<double> lanewise_device_times(const Call &call) {
+    kernel_times([&] { call.warm_up(); });
     const size_t per_call = kernel_times([&] { call.repeat_and_sync(1); }).size();
     const std::vector<double> kernels = kernel_times([&] { call.repeat_and_sync(device_samples); });
     if (per_call == 0 || kernels.size() != per_call * device_samples) {
@@ -119,7 +131,7 @@ Timing time_calls(const Row &row, DeviceImages &images) {
         throw std::runtime_error("the check does not fail when it should");
     }
     images.poison_output();
-    call.repeat_and_sync(3);
+    call.warm_up();
     const Timing timing =
         row.setting == Setting::RoundTrip
             ? time_batches(1, [&] { call.round_trip(); })

@@ -47,7 +47,7 @@ Stmt run_portable_passes(CompiledKernel &report, const For *kernel, const LaneLi
     check_supported(kernel, api.name, api.has_textures);
     runner.run("remove_mutexes", remove_mutexes);
     runner.run("coalesce_wide_threads", coalesce_wide_threads);
-    ControlPasses control(kernel, target, ControlFeatures::of(kernel->device_api));
+    ControlPasses control(runner.kernel(), target, ControlFeatures::of(kernel->device_api));
     for (const ControlPasses::Pass &pass : control.list()) {
         runner.run(pass.name, pass.run, pass.check);
     }

@@ -46,7 +46,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
     common.run("remove_mutexes", remove_mutexes);
     common.run("coalesce_wide_threads", coalesce_wide_threads);
     common.run("truncate_indices", truncate_indices);
-    ControlPasses control(kernel, target, ControlFeatures::of(DeviceAPI::Vulkan));
+    ControlPasses control(common.kernel(), target, ControlFeatures::of(DeviceAPI::Vulkan));
     for (const ControlPasses::Pass &pass : control.list()) {
         common.run(pass.name, pass.run, pass.check);
     }

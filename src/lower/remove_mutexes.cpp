@@ -18,13 +18,19 @@ private:
             return op;
         }
         const ScopedValue<int> stores(stores_, 0);
+        const ScopedValue<std::optional<std::vector<Stmt>>> barriers(barriers_,
+                                                                     std::vector<Stmt>());
         const Stmt body = mutate(op->body);
         if (stores_ > 1) {
             user_error("The atomic update of Func \"{}\" needs a mutex, which a GPU does not have. "
                        "Update each element of the Tuple from itself alone, or use rfactor.",
                        op->producer_name);
         }
-        return Atomic::make(op->producer_name, "", body);
+        Stmt update = Atomic::make(op->producer_name, "", body);
+        for (const Stmt &barrier : barriers_.value_or(std::vector<Stmt>())) {
+            update = Block::make({barrier, update, barrier});
+        }
+        return update;
     }
 
     Stmt visit(const Store *op) override {
@@ -33,11 +39,17 @@ private:
     }
 
     Stmt visit(const Evaluate *op) override {
+        // Outside its thread loops, Halide parts the lock, the store and the unlock by barriers.
+        if (barriers_ && Call::as_intrinsic(op->value, {Call::gpu_thread_barrier})) {
+            barriers_->emplace_back(op);
+            return Evaluate::make(0);
+        }
         const auto *call = op->value.as<Call>();
         return call && starts_with(call->name, "halide_mutex_array_") ? Evaluate::make(0) : op;
     }
 
     int stores_ = 0;
+    std::optional<std::vector<Stmt>> barriers_;  // present inside an update that has a mutex
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace lanewise {
 /// does whenever the update uses that value twice. One store needs no lock, since it can be a
 /// compare-and-swap.
 ///
-/// Guarantees: the kernel names no mutex.
+/// Guarantees: the kernel names no mutex, and no barrier is left inside such an update.
 /// Rejects: an update whose stores have to happen together.
 Stmt remove_mutexes(const Stmt &kernel);
 

@@ -23,5 +23,23 @@ TEST(VulkanFindings, AnAtomicUpdateMayUseItsOldValueTwice) {
     EXPECT_TRUE(same_as_cpu(build, {5}));
 }
 
+TEST(VulkanFindings, SuchAnUpdateMayLieOutsideTheThreadLoops) {
+    const Buffer<> values = noise(UInt(32), {16, 3});
+    const auto build = [&](bool on_gpu) {
+        const Var x("x"), y("y");
+        const RDom r(0, 16);
+        Func g("g"), f("f");
+        g(x, y) = values(x, y) % 1000;
+        f(x, y) = cast<uint32_t>(x);
+        f(x, y) += select(f(x, y) < 3000, g(r, y), 0);
+        if (on_gpu) {
+            f.update().atomic(true).gpu_blocks(y);
+            g.compute_at(f, y).gpu_threads(x);
+        }
+        return f;
+    };
+    EXPECT_TRUE(same_as_cpu(build, {5, 3}));
+}
+
 }  // namespace
 }  // namespace lanewise::test

@@ -135,12 +135,15 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         Choices again = start;
         return attempt(again, target, form);
     };
-    // What is wrong with Halide's own kernels, if anything.
-    const auto halides_fault = [&, start = choices](const Attempt &expected) -> std::string {
+    const auto interpret = [&target, start = choices](InterpretedKernels &kernels) {
         Choices again = start;
+        return attempt(again, target, Form::Device,
+                       [&](const Stmt &s) { return kernels.replace_kernels(s); });
+    };
+    // What is wrong with Halide's own kernels, if anything.
+    const auto halides_fault = [&](const Attempt &expected) -> std::string {
         InterpretedKernels kernels;
-        const Attempt interpreted = attempt(
-            again, target, Form::Device, [&](const Stmt &s) { return kernels.replace_kernels(s); });
+        const Attempt interpreted = interpret(kernels);
         if (!kernels.understood() || !interpreted.error.empty() || !expected.error.empty()) {
             return "";
         }
@@ -177,7 +180,9 @@ Judgement judge(Choices &choices, const Rewrite &before) {
 
     // Halide is to blame only if it goes wrong without Lanewise.
     if (!actual.error.empty()) {
-        const bool is_halides = gist(on_cpu(Form::Twin).error) == gist(actual.error);
+        InterpretedKernels kernels;
+        const bool is_halides = gist(on_cpu(Form::Twin).error) == gist(actual.error) ||
+                                gist(interpret(kernels).error) == gist(actual.error);
         return {is_halides ? Refused : Failed, problem, actual.source};
     }
     if (const std::string fault = halides_fault(expected); !fault.empty()) {

@@ -77,6 +77,27 @@ def build_wheel(folder: Path, *settings: str, succeeds: bool = True) -> str:
     return run(*command, succeeds=succeeds, env=dict(os.environ))
 
 
+def install_wheel(folder: Path, *settings: str) -> Path:
+    """Gives a new virtual environment with a wheel in it. Nothing is downloaded."""
+    # Beside the main build, where relative paths are the same and ccache has every object.
+    shutil.rmtree(f"{BUILD}-wheel", ignore_errors=True)
+    build_wheel(folder, f"-Cbuild-dir={BUILD}-wheel", *settings)
+
+    root = folder / "environment"
+    venv.create(root, symlinks=True)
+    site = Path(sysconfig.get_path("platlib", "venv", {"base": root, "platbase": root}))
+    for name in ["halide", "numpy"]:
+        distribution = metadata.distribution(name)
+        for top in {file.parts[0] for file in distribution.files} - {".."}:
+            (site / top).symlink_to(distribution.locate_file(top))
+    run(*PIP, "--python", root, "install", *OFFLINE, *folder.glob("lanewise-*.whl"))
+    return root
+
+
+def readme_example(language: str) -> str:
+    return re.search(f"```{language}\n(.*?)```", (SOURCE / "README.md").read_text(), re.DOTALL)[1]
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("install")
@@ -92,20 +113,7 @@ def host_build(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="module")
 def wheel_environment(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """A new virtual environment with the wheel in it. Nothing is downloaded."""
-    folder = tmp_path_factory.mktemp("wheel")
-    # Beside the main build, where relative paths are the same and ccache has every object.
-    build_wheel(folder, f"-Cbuild-dir={BUILD}-wheel")
-
-    root = folder / "environment"
-    venv.create(root, symlinks=True)
-    site = Path(sysconfig.get_path("platlib", "venv", {"base": root, "platbase": root}))
-    for name in ["halide", "numpy"]:
-        distribution = metadata.distribution(name)
-        for top in {file.parts[0] for file in distribution.files} - {".."}:
-            (site / top).symlink_to(distribution.locate_file(top))
-    run(*PIP, "--python", root, "install", *OFFLINE, *folder.glob("lanewise-*.whl"))
-    return root
+    return install_wheel(tmp_path_factory.mktemp("wheel"))
 
 
 def test_installed_package_builds_jit_and_aot_programs(host_build: Path) -> None:
@@ -183,12 +191,62 @@ def test_cross_build_links_for_aarch64(host_build: Path, tmp_path: Path) -> None
 
 
 def test_wheel_runs_the_readme_example(wheel_environment: Path, tmp_path: Path) -> None:
-    example = re.search(r"```python\n(.*?)```", (SOURCE / "README.md").read_text(), re.DOTALL)[1]
+    example = readme_example("python")
     (tmp_path / "example.py").write_text(example)
 
     output = run(wheel_environment / "bin" / "python", tmp_path / "example.py")
 
     assert output.strip() == example.rsplit("# ", 1)[1].strip()
+
+
+def test_the_readme_project_builds_and_runs(prefix: Path, tmp_path: Path) -> None:
+    example = readme_example("cpp")
+    (tmp_path / "squares.cpp").write_text(example)
+    (tmp_path / "CMakeLists.txt").write_text(readme_example("cmake"))
+    shutil.copy(SOURCE / "test" / "generators" / "generators.cpp", tmp_path)
+    shutil.copy(HERE / "project" / "aot.cpp", tmp_path / "app.cpp")
+
+    folder = build(tmp_path, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+    assert run(folder / "squares").strip() == re.findall(r"// (\d+)", example)[-1]
+    assert_runs_on_the_runtime_alone(folder / "app")
+
+
+WITHOUT_VULKAN = """
+import halide as hl, lanewise
+
+x, lane, thread = hl.vars("x lane thread")
+f = hl.Func("f")
+f[x] = x * x
+f.split(x, x, lane, 32).vectorize(lane).gpu_tile(x, thread, 8)
+print(lanewise.inspect(f, hl.Target("arm-64-osx-metal"))[0].vectors[0].groups)
+try:
+    lanewise.inspect(f, hl.Target("arm-64-android-vulkan"))
+except hl.HalideError as error:
+    print(error)
+"""
+
+
+def test_metal_needs_only_halide_and_fmt(tmp_path: Path) -> None:
+    absent = ["SPIRV-Headers", "SPIRV-Tools", "Vulkan", "CLI11", "nlohmann_json"]
+    settings = [f"-Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in absent]
+    programs = install_wheel(tmp_path, "-Ccmake.define.LANEWISE_VULKAN=OFF", *settings) / "bin"
+
+    groups, refusal = run(programs / "python", "-c", WITHOUT_VULKAN).split("\n", 1)
+    assert groups == str([4] * 8)
+    assert "LANEWISE_VULKAN=ON" in refusal
+    assert "LANEWISE_VULKAN=ON" in run(programs / "lanewise", "devices", succeeds=False)
+
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.28)
+        project(user CXX)
+        find_package(Lanewise REQUIRED)
+        add_lanewise_generator(generator SOURCES "{SOURCE}/test/generators/generators.cpp")
+        add_lanewise_library(brighten FROM generator FEATURES metal)
+    """)
+    package = f"-DCMAKE_PREFIX_PATH={run(programs / 'lanewise', 'cmake-dir').strip()}"
+    folder = build(tmp_path, tmp_path / "build", package, "-DHalide_TARGET=host")
+    assert b"packed_uchar4" in (folder / "libbrighten.a").read_bytes()
 
 
 def test_wheel_needs_no_library_of_the_build(wheel_environment: Path) -> None:
