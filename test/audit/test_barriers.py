@@ -143,7 +143,9 @@ UNIFORM = {
     "vote in a loop": """while (true) { tile[lane] = data[lane]--; barrier();
         uint v = tile[n]; barrier(); if (v == 0) break; }""",
     "vote in a call": "if (vote(lane) > 0) return; flag = 0; barrier();",
-    "vote across calls": "set_flag(); sync(); uint v = read_flag(); sync(); flag = 0; sync_if(v > 0);",
+    "vote across calls": (
+        "set_flag(); sync(); uint v = read_flag(); sync(); flag = 0; sync_if(v > 0);"
+    ),
 }
 
 

@@ -70,7 +70,8 @@ def test_either_byte_order(module):
         "%sum = OpIAdd %uint %lane %varying",
         "%sum = OpIAdd %uint %lane %nowhere",
         "OpBranch %c1 %p = OpLabel",
-        "OpSelectionMerge %q None OpBranchConditional %n %p %q %p = OpLabel OpBranch %q %q = OpLabel",
+        "OpSelectionMerge %q None OpBranchConditional %n %p %q "
+        "%p = OpLabel OpBranch %q %q = OpLabel",
         """OpSelectionMerge %q None OpBranchConditional %uniform %p %q
            %p = OpLabel %y = OpIAdd %uint %n %n OpBranch %q %q = OpLabel OpStore %local %y""",
         "OpBranch %p %p = OpLabel OpBranchConditional %uniform %p %q %q = OpLabel",

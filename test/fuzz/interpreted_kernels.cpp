@@ -1,8 +1,11 @@
 #include "fuzz/interpreted_kernels.h"
 
+#include "interpreter/arithmetic.h"
 #include "interpreter/interpreter.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
+#include "lower/lower_arithmetic.h"
+#include "support/pipelines.h"
 
 namespace lanewise::test {
 namespace {
@@ -18,6 +21,15 @@ Expr bits_as_uint64(const Expr &scalar) {
 Expr pointer_to(std::vector<Expr> values) {
     values.push_back(values.empty() ? Expr(0) : values.back());
     return Call::make(Handle(), Call::make_struct, values, Call::Intrinsic);
+}
+
+/// The interpreter lacks a few operations, such as lerp. Those alone go through Lanewise.
+Stmt for_interpreter(const Stmt &kernel) {
+    return lower_arithmetic_except(kernel, all_types_target(), [](const Expr &e) {
+        const auto *call = e.as<Call>();
+        return !call || !call->is_pure() || call->type.is_handle() || lane_function(call) ||
+               call->is_intrinsic({Call::if_then_else, Call::require, Call::unreachable});
+    });
 }
 
 /// `buffer` with `bytes` for its host side, and `dirty` for its only flag.
@@ -43,7 +55,7 @@ Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
         for (const auto &[name, use] : closure.buffers) {
             buffers.push_back(Variable::make(type_of<halide_buffer_t *>(), name + ".buffer"));
         }
-        kernels_.push_back({loop, closure.vars, closure.buffers});
+        kernels_.push_back({for_interpreter(loop), closure.vars, closure.buffers});
         const Expr self = reinterpret(Handle(), Expr(reinterpret_cast<uint64_t>(this)));
         const int index = static_cast<int>(kernels_.size()) - 1;
         return call_extern_and_assert(callback_name,
