@@ -5,6 +5,7 @@
 #include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "lower/lower_arithmetic.h"
+#include "lower/remove_mutexes.h"
 #include "support/pipelines.h"
 
 namespace lanewise::test {
@@ -25,10 +26,12 @@ Expr pointer_to(std::vector<Expr> values) {
 
 /// The interpreter lacks a few operations, such as lerp. Those alone go through Lanewise.
 Stmt for_interpreter(const Stmt &kernel) {
-    return lower_arithmetic_except(kernel, all_types_target(), [](const Expr &e) {
+    return lower_arithmetic_except(remove_mutexes(kernel), all_types_target(), [](const Expr &e) {
         const auto *call = e.as<Call>();
-        return !call || !call->is_pure() || call->type.is_handle() || lane_function(call) ||
-               call->is_intrinsic({Call::if_then_else, Call::require, Call::unreachable});
+        return !call || call->type.is_handle() || lane_function(call) ||
+               starts_with(call->name, "halide_error") ||
+               call->is_intrinsic({Call::if_then_else, Call::require, Call::unreachable,
+                                   Call::gpu_thread_barrier});
     });
 }
 
@@ -44,8 +47,9 @@ halide_buffer_t with_host(halide_buffer_t buffer, std::vector<uint8_t> &bytes,
 
 Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
     return rewrite_kernels(pipeline, runs_on_device, [&](const For *loop) {
+        const Stmt code = for_interpreter(loop);
         Closure closure;
-        closure.include(loop);
+        closure.include(code);
         std::vector<Expr> lanes, buffers;
         for (const auto &[name, type] : closure.vars) {
             for (int lane = 0; lane < type.lanes(); lane++) {
@@ -55,7 +59,7 @@ Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
         for (const auto &[name, use] : closure.buffers) {
             buffers.push_back(Variable::make(type_of<halide_buffer_t *>(), name + ".buffer"));
         }
-        kernels_.push_back({for_interpreter(loop), closure.vars, closure.buffers});
+        kernels_.push_back({code, closure.vars, closure.buffers});
         const Expr self = reinterpret(Handle(), Expr(reinterpret_cast<uint64_t>(this)));
         const int index = static_cast<int>(kernels_.size()) - 1;
         return call_extern_and_assert(callback_name,
@@ -88,6 +92,13 @@ void InterpretedKernels::run(const Kernel &kernel, const uint64_t *lanes,
     options.check_initialization = false;
     options.allow_divergent_barriers = true;
     Interpreter machine(options);
+    // Halide gives the common parts of two messages a let.
+    machine.on_extern = [](const Call *call, const std::vector<Value> & /*args*/) {
+        if (!call->type.is_handle()) {
+            throw Fault(Fault::Invalid, "can't evaluate " + call->name);
+        }
+        return Value(call->type.element_of());
+    };
     for (const auto &[name, type] : kernel.variables) {
         Value value(type);
         std::copy_n(std::exchange(lanes, lanes + type.lanes()), type.lanes(), value.bits.begin());

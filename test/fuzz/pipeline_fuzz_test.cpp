@@ -145,6 +145,8 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         InterpretedKernels kernels;
         const Attempt interpreted = interpret(kernels);
         if (!kernels.understood() || !interpreted.error.empty() || !expected.error.empty()) {
+            fmt::print(stderr, "The interpreter can't tell: {}{}\n", kernels.fault(),
+                       interpreted.error);
             return "";
         }
         return kernels.fault().empty() ? difference(expected, interpreted) : kernels.fault();
