@@ -9,7 +9,7 @@ add_library(lanewise_audit OBJECT
 target_include_directories(lanewise_audit PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ..)
 target_link_libraries(lanewise_audit
     PRIVATE fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static)
-target_compile_options(lanewise_audit PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(lanewise_audit PRIVATE $<$<CONFIG:Release>:-O2>)
 lanewise_unity_by_folder(lanewise_audit)
 
 target_link_libraries(lanewise PRIVATE $<BUILD_LOCAL_INTERFACE:lanewise_audit>)
