@@ -24,13 +24,13 @@ public:
     NodeId access_chain();
     void copy_pointer(Id result, Id source);
 
-    Leaves load(Id pointer);
+    Leaves load(Id id);
 
     /// Leaves that are `none` stay as they are.
-    void store(Id pointer, const Leaves &value);
+    void store(Id id, const Leaves &value);
 
     /// For an instruction that writes in some way that is not followed.
-    void clobber(Id pointer);
+    void clobber(Id id);
 
     Leaves read_image();
     void write_image();

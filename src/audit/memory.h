@@ -42,7 +42,7 @@ public:
 
     /// For a Call or a SharedLoad, given the same around its function. It leaves out the variables
     /// that are not loaded there.
-    Stores around(const Specialization &s, NodeId node, const Stores &around_function) const;
+    Stores around(const Specialization &s, NodeId id, const Stores &around_function) const;
 
 private:
     /// Stands for whatever the caller stores.

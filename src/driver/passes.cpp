@@ -11,6 +11,7 @@ namespace lanewise {
 namespace {
 
 Stmt legalize_and_check(const Stmt &s, const LaneLimits &limits) {
+    refuse_excessive_lanes(s);
     Stmt legal = legalize_vectors(s, limits);
     check_legal(legal, limits);
     return legal;

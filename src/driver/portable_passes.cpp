@@ -79,6 +79,7 @@ Stmt run_portable_passes(CompiledKernel &report, const For *kernel, const LaneLi
 
 Stmt run_host_passes(CompiledKernel &report, const Stmt &kernel, const LaneLimits &limits) {
     PassRunner runner(report.name, kernel);
+    refuse_excessive_lanes(kernel);
     runner.run("legalize", with(legalize_vectors, limits), with(check_legal, limits));
     finish_report(report, kernel, limits, runner);
     return runner.kernel();

@@ -375,7 +375,7 @@ SplitVector ExtractLanes::split_require(const Call *op) {
         checks.push_back(Call::make(Bool(group.count), Call::require, args, Call::Intrinsic));
     }
     const SplitVector passed = in_order(checks);
-    const SplitVector value = split(op->args[1]);
+    SplitVector value = split(op->args[1]);
     if (!lane_by_lane_) {
         return value;
     }

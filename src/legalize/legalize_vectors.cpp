@@ -150,14 +150,7 @@ private:
 }  // namespace
 
 Stmt legalize_vectors(const Stmt &kernel, const LaneLimits &limits) {
-    refuse_excessive_lanes(kernel);
     return remove_dead_lets(LegalizeVectors(limits).mutate(kernel));
-}
-
-Stmt legalize_device_loops(const Stmt &pipeline) {
-    return rewrite_kernels(
-        pipeline, [](const For *loop) { return LaneLimits::of(loop->device_api).has_value(); },
-        [](const For *loop) { return legalize_vectors(loop, *LaneLimits::of(loop->device_api)); });
 }
 
 }  // namespace lanewise

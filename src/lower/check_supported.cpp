@@ -2,6 +2,7 @@
 
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "ir/lane_limits.h"
 
 namespace lanewise {
 namespace {
@@ -65,6 +66,7 @@ private:
 }  // namespace
 
 void check_supported(const Stmt &kernel, const std::string &api, bool has_textures) {
+    refuse_excessive_lanes(kernel);
     SupportChecker(api, has_textures).mutate(kernel);
 }
 

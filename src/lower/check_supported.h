@@ -6,7 +6,8 @@ namespace lanewise {
 
 /// Refuses the schedules that have no form in the API that is called `api`, naming the Func.
 ///
-/// Rejects: gpu_lanes, private arrays of run-time size, and GPU textures unless it has them.
+/// Rejects: a vector of more than `max_vector_lanes` lanes, gpu_lanes, private arrays of run-time
+/// size, and GPU textures unless it has them.
 void check_supported(const Stmt &kernel, const std::string &api, bool has_textures);
 
 }  // namespace lanewise

@@ -17,8 +17,9 @@ public:
     std::string shrink() {
         for (std::vector<uint32_t> before; before != best_ && attempts_ > 0;) {
             before = best_;
-            for (size_t part = 0; part < parts_.size(); part++) {
-                simplify(parts_[part]);
+            // A simpler case replaces the list.
+            for (size_t part = 0; part < parts_.size();) {
+                simplify(parts_[part++]);
             }
             for (size_t run = best_.size() / 2; run > 0; run = run > 16 ? run / 2 : run - 1) {
                 for (size_t at = 0; at + run <= best_.size(); at++) {

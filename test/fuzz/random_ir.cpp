@@ -135,7 +135,7 @@ private:
         }
         const Expr x = Variable::make(Int(32), "x");
         const Expr start = Add::make(pick_.among<Expr>({0, x, x & 48, Mul::make(x & 15, 4)}), 128);
-        const Expr base = pick_.one_in(2) ? Add::make(start, pick_.between(0, 17)) : start;
+        Expr base = pick_.one_in(2) ? Add::make(start, pick_.between(0, 17)) : start;
         if (lanes == 1) {
             return base;
         }
@@ -368,7 +368,7 @@ private:
         while (type.lanes() % width != 0 || (width == type.lanes() && width > 1)) {
             width--;
         }
-        const Expr base = value(type.with_lanes(width), depth - 1);
+        Expr base = value(type.with_lanes(width), depth - 1);
         if (type.is_scalar()) {
             return base;
         }

@@ -1,12 +1,15 @@
 // The shape of the legalizer's output. Its meaning is the business of the fuzzer and the CPU tests.
 #include "legalize/legalize_vectors.h"
 
+#include "driver/compile_pipeline.h"
 #include "interpreter/ir_nodes.h"
 #include "interpreter/kernel_builder.h"
 #include "ir/bindings.h"
 #include "ir/expressions.h"
 #include "legalize/check_legal.h"
 #include "support/pipelines.h"
+
+#include <lanewise/passes.h>
 
 #include <gmock/gmock.h>
 
@@ -55,14 +58,22 @@ TEST(Legalize, OnlyLoopsOfAnApiWithALaneCapAreTouched) {
     const Stmt host = serial_loop("x", 4, wide),
                cuda = make_kernel(1, 1, 0, {wide}, DeviceAPI::CUDA);
     const Stmt uncapped = Block::make({wide, host, cuda});
-    EXPECT_TRUE(legalize_device_loops(uncapped).same_as(uncapped));
+    std::vector<int> widths;
+    Options options;
+    options.on_kernel = [&](const CompiledKernel &kernel) {
+        widths = store_widths(kernel.variants.front().ir);
+    };
+    const Target target("x86-64-linux-cuda-metal");
+    EXPECT_TRUE(compile_pipeline(uncapped, {}, target, options).same_as(uncapped));
+    EXPECT_THAT(widths, testing::IsEmpty());
 
     for (const DeviceAPI api :
          {DeviceAPI::Vulkan, DeviceAPI::Metal, DeviceAPI::WebGPU, DeviceAPI::D3D12Compute}) {
         const Stmt result =
-            legalize_device_loops(Block::make(make_kernel(1, 1, 0, {wide}, api), uncapped));
-        EXPECT_THAT(store_widths(result.as<Block>()->first), ElementsAre(4, 4, 4, 4));
-        EXPECT_TRUE(result.as<Block>()->rest.same_as(uncapped));
+            compile_pipeline(Block::make(make_kernel(1, 1, 0, {wide}, api), uncapped), {},
+                             target.with_feature(target_feature_for_device_api(api)), options);
+        EXPECT_THAT(std::exchange(widths, {}), ElementsAre(4, 4, 4, 4));
+        EXPECT_THAT(nodes_in<For>(result), testing::IsSupersetOf(nodes_in<For>(uncapped)));
     }
 }
 
@@ -168,7 +179,7 @@ TEST(Legalize, AnImpureCallUnderAMaskRunsForActiveLanesOnly) {
 TEST(Legalize, TooManyLanesAreRefused) {
     EXPECT_THAT(store_widths(legalized(output(dense(max_vector_lanes)))), SizeIs(1024));
     const Stmt kernel = make_kernel(1, 1, 0, {output(dense(max_vector_lanes + 1))});
-    EXPECT_THAT(error_of([&] { legalized(kernel); }),
+    EXPECT_THAT(error_of([&] { legalize(kernel, 4); }),
                 HasSubstr("f has a vector of 4097 lanes, and the limit is 4096"));
 }
 

@@ -2,7 +2,7 @@
 // that it runs on each driver, and "WideTypes" too if it needs 64-bit types or float16.
 #pragma once
 
-#include "ir/halide.h"
+#include "ir/errors.h"
 #include "lanewise/lanewise.h"
 
 #include <gtest/gtest.h>
