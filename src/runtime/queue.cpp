@@ -97,13 +97,18 @@ void Queue::order_within_command() {
 void Queue::end_command(uint64_t work) {
     commands_++;
     work_ += std::min(work, work_per_batch);
-    if (commands_ >= commands_per_batch || work_ >= work_per_batch) {
+    // The device idles between batches. So while it has kernels to run, each batch gets twice as
+    // many as the last. A copy goes at once, since the host is waiting to reuse its memory.
+    const uint64_t backlog = stage_ == Stage::Compute ? backlog_ : 0;
+    if (commands_ >= commands_per_batch || work_ >= backlog + work_per_batch) {
         submit();
+        backlog_ = stage_ == Stage::Compute ? backlog + work_ : 0;
     }
 }
 
 void Queue::submit() {
     refuse_if_lost();
+    backlog_ = 0;
     if (open_ == nullptr) {
         return;
     }
@@ -126,6 +131,7 @@ void Queue::wait(Serial serial, std::unique_lock<std::mutex> *lock) {
     if (serial <= finished_) {
         return;
     }
+    backlog_ = 0;
     if (serial > submitted_) {
         submit();
     }

@@ -103,6 +103,7 @@ private:
     Stage stage_ = Stage::Compute;
     uint32_t commands_ = 0;
     uint64_t work_ = 0;
+    uint64_t backlog_ = 0;  // the work submitted since the host last flushed or waited
     bool writes_for_host_ = false;
 };
 

@@ -63,6 +63,15 @@ TEST_F(Launch, WorkStartsWithoutAWait) {
     large.blocks = {1 << 13, 1, 1};
     ASSERT_EQ(large(input, output), 0);
     EXPECT_EQ(spy().calls["vkQueueSubmit"], 2);
+
+    // While the device is busy, batches of two and then of four.
+    for (const int submissions : {2, 3, 3, 3, 3, 4}) {
+        ASSERT_EQ(large(input, output), 0);
+        EXPECT_EQ(spy().calls["vkQueueSubmit"], submissions);
+    }
+    ASSERT_EQ(lanewise_flush(nullptr), 0);
+    ASSERT_EQ(large(input, output), 0);
+    EXPECT_EQ(spy().calls["vkQueueSubmit"], 5);
     EXPECT_EQ(spy().calls["vkWaitForFences"], 0);
 }
 
