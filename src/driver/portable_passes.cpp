@@ -10,6 +10,7 @@
 #include "lower/check_supported.h"
 #include "lower/lower_arithmetic.h"
 #include "lower/remove_mutexes.h"
+#include "lower/warn_of_thread_slices.h"
 #include "narrow/widen_narrow_types.h"
 #include "optimize/coalesce_wide_threads.h"
 #include "portable/arguments_as_words.h"
@@ -45,6 +46,7 @@ Stmt run_portable_passes(CompiledKernel &report, const For *kernel, const LaneLi
 
     PassRunner runner(report.name, kernel);
     check_supported(kernel, api.name, api.has_textures);
+    warn_of_thread_slices(kernel);
     runner.run("remove_mutexes", remove_mutexes);
     runner.run("coalesce_wide_threads", coalesce_wide_threads);
     ControlPasses control(runner.kernel(), target, ControlFeatures::of(kernel->device_api));

@@ -18,6 +18,7 @@
 #include "lower/lower_arithmetic.h"
 #include "lower/lower_atomics.h"
 #include "lower/remove_mutexes.h"
+#include "lower/warn_of_thread_slices.h"
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
 #include "offload/host_facts.h"
@@ -43,6 +44,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
 
     PassRunner common(report.name, kernel);
     check_supported(kernel, "Vulkan", false);
+    warn_of_thread_slices(kernel);
     common.run("remove_mutexes", remove_mutexes);
     common.run("coalesce_wide_threads", coalesce_wide_threads);
     common.run("truncate_indices", truncate_indices);

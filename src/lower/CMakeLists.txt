@@ -19,4 +19,5 @@ target_sources(lanewise PRIVATE
     real.cpp
     remove_mutexes.cpp
     small_floats.cpp
-    trigonometric.cpp)
+    trigonometric.cpp
+    warn_of_thread_slices.cpp)

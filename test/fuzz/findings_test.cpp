@@ -1,6 +1,8 @@
 // What the pipeline fuzzer has found, each cut down to its cause.
 #include "support/pipelines.h"
 
+#include <gmock/gmock.h>
+
 namespace lanewise::test {
 namespace {
 
@@ -39,6 +41,26 @@ TEST(VulkanFindings, SuchAnUpdateMayLieOutsideTheThreadLoops) {
         return f;
     };
     EXPECT_TRUE(same_as_cpu(build, {5, 3}));
+}
+
+TEST(Findings, AThreadsSliceOfSharedMemoryGetsAWarning) {
+    const auto warnings = [](MemoryType memory) {
+        const Var x("x"), thread("thread");
+        Func wide("wide"), own("own"), f("f");
+        wide(x) = x * x;
+        own(x) = wide(x) + wide(x + 8);
+        f(x) = own(x) + own(x + 1);
+        f.gpu_tile(x, thread, 4);
+        wide.compute_at(f, x).gpu_threads(x);
+        own.compute_at(f, thread).store_in(memory);
+        testing::internal::CaptureStderr();
+        compile_kernels(f);
+        return testing::internal::GetCapturedStderr();
+    };
+    EXPECT_THAT(warnings(MemoryType::GPUShared), testing::HasSubstr("stores no result"));
+    EXPECT_THAT(warnings(MemoryType::Heap),
+                testing::ContainsRegex("own.* may have too little memory"));
+    EXPECT_EQ(warnings(MemoryType::Register), "");
 }
 
 }  // namespace
