@@ -69,10 +69,11 @@ configure_sanitizers = $(MAKE) --no-print-directory configure BUILD=build/$@ CMA
     -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER_LAUNCHER= $(CMAKE_FLAGS)'
 sanitized_ctest = ctest --test-dir build/$@ -j $(JOBS) --output-on-failure --no-tests=error
 
-# The package's tests build programs of their own, without sanitizers.
+# The package's tests build programs of their own, without sanitizers. The generators leak in the
+# driver that Halide loads to parse their target.
 sanitize-address: sanitize-packages
 	$(configure_sanitizers)
-	cmake --build build/$@ -j $(JOBS)
+	ASAN_OPTIONS=detect_leaks=0 cmake --build build/$@ -j $(JOBS)
 	$(sanitized_ctest) --exclude-regex 'swiftshader|^package'
 sanitize-address: SANITIZERS = address,undefined
 sanitize-address: export LSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/leaks.supp:print_suppressions=0

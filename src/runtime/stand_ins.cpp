@@ -2,6 +2,7 @@
 // is left as it is, and the pipeline gets a stand-in that mirrors the buffer on our device.
 #include <memory>
 
+#include "runtime/context.h"
 #include "runtime/copy_plan.h"
 #include "runtime/runtime.h"
 
@@ -44,10 +45,14 @@ int mirror(void *user_context, const halide_buffer_t &from, halide_buffer_t &to)
 }  // namespace
 
 int make_stand_in(void *user_context, const halide_buffer_t *buffer, halide_buffer_t *stand_in) {
-    *stand_in = *buffer;
+    {
+        const Session session;  // another call may be uploading this input for the first time
+        *stand_in = *buffer;
+    }
+    const bool is_needed = is_foreign(*stand_in);
     stand_in->device = 0;
     stand_in->device_interface = nullptr;
-    if (!is_foreign(*buffer)) {
+    if (!is_needed) {
         stand_in->flags = 0;
         return halide_error_code_success;
     }

@@ -54,7 +54,8 @@ public:
         const int code = callable_(static_cast<JITUserContext *>(&context), parameter, output);
         output.copy_to_host();
         // Halide numbers the Funcs of one name, so two builds of a pipeline differ in that.
-        return {code, std::regex_replace(context.message, std::regex(R"(\$\d+)"), "")};
+        static const std::regex number(R"(\$\d+)");
+        return {code, std::regex_replace(context.message, number, "")};
     }
 
 private:
