@@ -74,10 +74,12 @@ sanitized_ctest = ctest --test-dir build/$@ -j $(JOBS) --output-on-failure --no-
 sanitize-address: sanitize-packages
 	$(configure_sanitizers)
 	ASAN_OPTIONS=detect_leaks=0 cmake --build build/$@ -j $(JOBS)
-	$(sanitized_ctest) --exclude-regex 'swiftshader|^package'
+	ulimit -s 65536 && $(sanitized_ctest) --exclude-regex 'swiftshader|^package'
 sanitize-address: SANITIZERS = address,undefined
 sanitize-address: export LSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/leaks.supp:print_suppressions=0
 sanitize-address: export UBSAN_OPTIONS = print_stacktrace=1
+# Halide would compile on a stack of its own, and ASan can't follow the switch.
+sanitize-address: export HL_COMPILER_STACK_SIZE = 0
 
 sanitize-thread: sanitize-packages
 	$(configure_sanitizers)
