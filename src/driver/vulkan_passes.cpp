@@ -65,6 +65,11 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
     const ShaderInterface interface = shader_interface(common.kernel(), result.arguments);
     const std::vector<WordFacts> words = facts.of_words(result.arguments);
     WordNames names(result.arguments, facts.lets());
+    const auto validate_if_new = [&](const std::vector<uint32_t> &spirv) {
+        if (report.variants.empty() || report.variants.back().spirv != spirv) {
+            validate_spirv(spirv, target);
+        }
+    };
     for (const Assumptions &assumptions : plan_variants(common.kernel(), words)) {
         PassRunner variant = common.fork();
         AccessLog log(std::ref(names));
@@ -83,8 +88,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
         variant.run("compare_int64_unsigned", compare_int64_unsigned);
         variant.run("strengthen_barriers", strengthen_barriers, check_printable);
 
-        Shader shader =
-            variant.emit(with(emit_spirv, interface, target), with(validate_spirv, target));
+        Shader shader = variant.emit(with(emit_spirv, interface, target), validate_if_new);
         result.add_variant({assumptions, variant.kernel(), shader});
         report.variants.resize(result.variants.size());
         report.variants.back() = {variant.kernel(), std::move(shader.spirv),

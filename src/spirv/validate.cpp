@@ -40,7 +40,10 @@ void validate_spirv(const std::vector<uint32_t> &spirv, const Target &target) {
     std::string messages;
     spvtools::SpirvTools tools(environment_of(target));
     tools.SetMessageConsumer(append_to(messages));
-    if (!tools.Validate(spirv)) {
+    // Naming every id for a message that may never come takes a second parse of the module.
+    spvtools::ValidatorOptions options;
+    options.SetFriendlyNames(false);
+    if (!tools.Validate(spirv.data(), spirv.size(), options)) {
         internal_error("it made invalid SPIR-V: {}", messages);
     }
     if (get_env_variable("LANEWISE_AUDIT") == "1") {
