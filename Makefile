@@ -19,7 +19,7 @@ BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev li
     libgmock-dev libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev \
     mesa-vulkan-drivers nlohmann-json3-dev
 TEST_PACKAGES := vulkan-validationlayers glslang-tools g++-aarch64-linux-gnu clang \
-    pocl-opencl-icd
+    ocl-icd-libopencl1 pocl-opencl-icd
 SANITIZE_PACKAGES := clang libclang-rt-dev llvm
 LINT_PACKAGES := git clang-format clang-tidy
 
