@@ -3,6 +3,7 @@
 #include "fixup/expand_ramps.h"
 #include "fixup/strengthen_barriers.h"
 #include "fixup/subtract_negative_multiples.h"
+#include "fixup/use_integer_abs.h"
 #include "ir/expressions.h"
 #include "support/pipelines.h"
 #include "support/spirv_text.h"
@@ -65,6 +66,22 @@ TEST(SubtractNegativeMultiples, KeepsTheValueOfEveryLane) {
     }
 }
 
+TEST(UseIntegerAbs, FindsAValueBesideItsNegation) {
+    const Expr x = variable("x"), y = variable("y"), minus = variable("minus");
+    const Expr wrapped = cast<int>(0 - cast<uint32_t>(x));
+    const Expr magnitude = cast<int>(abs(x));
+    EXPECT_SAME_IR(rewritten(use_integer_abs, max(y, max(x, wrapped))), max(y, magnitude));
+    EXPECT_SAME_IR(rewritten(use_integer_abs, min(0 - x, x)), cast<int>(0 - abs(x)));
+    EXPECT_SAME_IR(rewritten(use_integer_abs, Let::make("minus", 0 - x, max(minus, x))),
+                   Let::make("minus", 0 - x, magnitude));
+
+    const Expr loaded = load(Int(32), "in", x), bits = cast<uint32_t>(x);
+    for (const Expr &other :
+         {max(x, 0 - y), max(bits, 0 - bits), Let::make("minus", 0 - loaded, max(minus, loaded))}) {
+        EXPECT_SAME_IR(rewritten(use_integer_abs, other), other);
+    }
+}
+
 TEST(ExpandRamps, SubtractsANegativeStrideAndKeepsAddresses) {
     const Expr x = variable("x");
     EXPECT_SAME_IR(rewritten(expand_ramps, Ramp::make(x, -2, 3)),
@@ -121,6 +138,11 @@ bool has_top_bit(const SpirvText &text, const std::string &id) {
            (std::stoull(value.operands[1]) >> (value.operands[0] == "%ulong" ? 63 : 31)) != 0;
 }
 
+bool subtracts(const SpirvText &text, const std::string &id, const std::string &subtrahend) {
+    const SpirvText::Instruction &value = text.definition(id);
+    return value.opcode == "OpISub" && value.operands[2] == subtrahend;
+}
+
 void expect_safe_forms(const SpirvText &text) {
     for (const char *opcode : {"OpVectorExtractDynamic", "OpVectorInsertDynamic",
                                "OpSpecConstantOp", "OpUnreachable", "OpSRem", "OpSMod"}) {
@@ -139,6 +161,12 @@ void expect_safe_forms(const SpirvText &text) {
         EXPECT_FALSE(has_top_bit(text, product.operands[1]) ||
                      has_top_bit(text, product.operands[2]))
             << text.text();
+    }
+    for (const auto &call : text.all("OpExtInst")) {
+        if (call.operands[2] == "SMax" || call.operands[2] == "SMin") {
+            EXPECT_FALSE(subtracts(text, call.operands[3], call.operands[4]) ||
+                         subtracts(text, call.operands[4], call.operands[3]));
+        }
     }
     for (const auto &bitcast : text.all("OpBitcast")) {
         EXPECT_NE(bitcast.operands[0], text.definition(bitcast.operands[1]).operands[0]);
@@ -182,6 +210,21 @@ TEST(VulkanSafeForms, PermutationWhoseAxisIsAnArgument) {
         };
         expect_safe_and_right(build, {4, 16});
     }
+}
+
+TEST(VulkanSafeForms, AbsoluteValuesInsideAMaximum) {
+    const Buffer<> a = noise(Int(8), {64, 3}, 1), b = noise(Int(32), {64, 3}, 2);
+    const auto build = [&](bool on_gpu) {
+        const Var x("x"), y("y");
+        const Expr v = select(b(x, y) > 0, cast<int>(a(x, y)), x), other = b(x, y) % 64;
+        Func f("f");
+        f(x, y) = {max(other, cast<int>(abs(v))), max(max(-v, v) + x, y), min(min(v, -v) + y, -x)};
+        if (on_gpu) {
+            schedule_rows(f, x, y, 2);
+        }
+        return f;
+    };
+    expect_safe_and_right(build, {64, 3});
 }
 
 TEST(VulkanSafeForms, ReversalsRemaindersSignChangesAndNarrowArguments) {
