@@ -15,7 +15,15 @@ bool may_depart(const Expr &e) {
     return is_check(e) || as_intrinsic(e, Intrinsic::Exit) || as_intrinsic(e, Intrinsic::Return);
 }
 
-bool is_text(const Expr &e) {
+/// Whether `e` is the message of a check, or text for one.
+bool is_message(const Expr &e) {
+    if (const auto *let = e.as<Let>(); let && !e.type().is_handle()) {
+        return is_message(let->body);
+    }
+    if (const auto *call = without_broadcast(e).as<Call>();
+        call && call->call_type == Call::Extern && starts_with(call->name, "halide_error")) {
+        return true;
+    }
     return e.type().is_handle() && any_node(e, [](const Expr &node) {
                return node.as<StringImm>() || Call::as_intrinsic(node, {Call::stringify});
            });
@@ -132,9 +140,9 @@ private:
     }
 
     Stmt visit(const LetStmt *op) override {
-        // Halide shares equal parts of messages, but a kernel has no strings.
-        return is_text(op->value) ? mutate(substitute(op->name, op->value, op->body))
-                                  : FuncTrackingMutator::visit(op);
+        // Halide shares equal messages and parts of them, but a kernel has no strings.
+        return is_message(op->value) ? mutate(substitute(op->name, op->value, op->body))
+                                     : FuncTrackingMutator::visit(op);
     }
 
     /// The update may be tried many times, so its checks go before it.
@@ -206,7 +214,7 @@ private:
 
     Expr extract_from_let(const Let *op, const Expr &mask) {
         // Under a vector mask, each use of the variable has its own live lanes.
-        if (is_text(op->value) || (mask.defined() && mask.type().is_vector())) {
+        if (is_message(op->value) || (mask.defined() && mask.type().is_vector())) {
             return extract(substitute(op->name, op->value, op->body), mask);
         }
         const Expr value = extract(op->value, mask);

@@ -87,12 +87,19 @@ Func tile(Func f, bool on_gpu, int lanes = 1) {
     return on_gpu ? f.gpu_tile(x, xo, xi, 8) : f;
 }
 
+/// Computed on the host, since Halide never frees the device copy of a Buffer that it embeds.
+Func random_table(int size) {
+    Func table("table");
+    table(x) = noise(Int(32), {size})(x);
+    return table.compute_root();
+}
+
 /// Check number `n` fails at one `x`, which is `p - 100 * n`.
 Func require_everywhere(const Expr &p, bool on_gpu, int lanes) {
     const auto check = [&](int n, const Expr &value) {
         return require(x + 100 * n != p, value, "check", n, "at", x, "of", p);
     };
-    const Buffer<int> table = noise(Int(32), {64});
+    const Func table = random_table(64);
     const RDom r(0, 3);
     Func f("f");
     f(x) = check(0, x) + select(x % 2 == 0, check(1, x * 2), 7) +
@@ -122,6 +129,23 @@ TEST(VulkanChecks, RequiresThatAreDeeplyNestedOrUnrolled) {
         return tile(f, on_gpu);
     };
     expect_the_cpus_outcomes(build, {64}, {3, 210, 563}, -1);
+}
+
+// Halide binds the calls in a widening expression to variables, and a message is an int32 call.
+TEST(VulkanChecksWideTypes, AMessageThatIsBoundToAVariable) {
+    const auto build = [](const Expr &p, bool on_gpu) {
+        Func bytes("bytes"), f("f");
+        bytes(x) = cast<uint8_t>(x * 3);
+        bytes.compute_root();
+        const Expr difference = cast<int64_t>(require(x < p, bytes(x))) - bytes(x / 2);
+        f(x) = cast<int>(require(x < p, difference));
+        return tile(f, on_gpu, 8);
+    };
+    const Compiled gpu(build, true);
+    Buffer<int> output(64);
+    EXPECT_THAT(gpu(63, output).message, HasSubstr("189"));
+    ASSERT_EQ(gpu(64, output), Outcome());
+    EXPECT_EQ(output(9), 27 - 12);
 }
 
 TEST(VulkanChecks, ARequireInAGuardedTail) {
@@ -182,7 +206,7 @@ TEST(VulkanWideTypesChecks, AMessageShowsValuesOfEveryOtherType) {
 
 /// A checked index goes through shared memory to a neighbour, which looks it up.
 Func staged_lookup(const Expr &p, bool on_gpu) {
-    const Buffer<int> table = noise(Int(32), {16});
+    const Func table = random_table(16);
     Func index("index"), f("f");
     index(x) = require(x != p, x % 16, "at", x);
     f(x) = table(unsafe_promise_clamped(index(x), 0, 15)) ^
