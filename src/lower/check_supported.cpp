@@ -41,6 +41,14 @@ private:
             const auto *name = (broadcast ? broadcast->value : op->args[0]).as<StringImm>();
             refuse_texture(name ? name->value : current_func());
         }
+        // Halide has since rewritten the code around it as if the product were an integer.
+        if (op->is_intrinsic(Call::widening_mul) && !op->type.is_float() &&
+            op->args[1].type().is_float()) {
+            user_error("Func \"{}\" multiplies a vector of small integers by a fraction in "
+                       "float64, which Halide 21 mistakes for an integer product. Put the product "
+                       "in strict_float(), or use float32.",
+                       current_func());
+        }
         return FuncTrackingMutator::visit(op);
     }
 

@@ -43,6 +43,24 @@ TEST(VulkanFindings, SuchAnUpdateMayLieOutsideTheThreadLoops) {
     EXPECT_TRUE(same_as_cpu(build, {5, 3}));
 }
 
+TEST(VulkanFindingsWideTypes, AFractionThatHalideTakesForAnIntegerIsRefused) {
+    const auto halves = [](bool strict) {
+        return [strict](bool on_gpu) {
+            const Var x("x"), y("y");
+            const Expr half = cast<double>(noise(UInt(8), {64, 3})(x, y)) * Expr(0.5);
+            Func f("halves");
+            f(x, y) = strict ? strict_float(half) : half;
+            if (on_gpu) {
+                schedule_rows(f, x, y, 4);
+            }
+            return f;
+        };
+    };
+    EXPECT_THAT(error_of([&] { compile_kernels(halves(false)(true)); }),
+                testing::ContainsRegex("halves.*strict_float"));
+    EXPECT_TRUE(same_as_cpu(halves(true), {64, 3}));
+}
+
 TEST(Findings, AThreadsSliceOfSharedMemoryGetsAWarning) {
     const auto warnings = [](MemoryType memory) {
         const Var x("x"), thread("thread");

@@ -102,7 +102,8 @@ std::string difference(const Attempt &expected, const Attempt &actual) {
 
 /// Whether `error` refuses a schedule for a limit that the device or the documentation states.
 bool is_over_a_limit(const std::string &error) {
-    return testing::Value(error, testing::ContainsRegex("maxCompute|known only at run time"));
+    return testing::Value(
+        error, testing::ContainsRegex("maxCompute|known only at run time|an integer product"));
 }
 
 Target choose_target(Choices &choices) {
