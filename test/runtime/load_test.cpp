@@ -102,14 +102,14 @@ TEST_F(Load, MemoryIsFlatOverAHundredThousandCalls) {
             }
             ASSERT_EQ(total.copy_to_host(), 0);
         };
-        run(2000);
+        run(20000);  // enough for each batch in the ring to have held each kind of command
         const size_t on_host = heap_bytes();
         const uint64_t on_device = spy().allocated_bytes;
         ASSERT_GT(on_host, 0U);
         run(100000);
         EXPECT_LT(heap_bytes(), on_host + 200000);  // two bytes a call
         EXPECT_EQ(spy().allocated_bytes, on_device);
-        EXPECT_EQ(values(total), counting_values(4, 102000));
+        EXPECT_EQ(values(total), counting_values(4, 120000));
     });
 }
 
