@@ -26,6 +26,7 @@ add_subdirectory(offload)
 add_subdirectory(optimize)
 add_subdirectory(portable)
 add_subdirectory(runtime)
+add_subdirectory(sanitizers)
 add_subdirectory(spirv)
 
 lanewise_unity_by_folder(lanewise_tests)

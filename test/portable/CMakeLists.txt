@@ -13,3 +13,6 @@ target_link_libraries(lanewise_tests PRIVATE ${CMAKE_DL_LIBS})
 lanewise_add_driver_test(apis lavapipe lanewise_tests --gtest_filter=Apis*)
 set_property(TEST apis.lavapipe APPEND PROPERTY ENVIRONMENT HL_OCL_PLATFORM_NAME=Portable
              POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl)
+
+# PoCL and Halide's OpenCL runtime leak, and under JIT the latter's frames have no names to suppress.
+set_property(TEST apis.lavapipe APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
