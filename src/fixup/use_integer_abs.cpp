@@ -10,7 +10,8 @@ namespace {
 Expr same_bits(Expr e) {
     while (const auto *cast = e.as<Cast>()) {
         const Type from = cast->value.type();
-        if (!from.is_int_or_uint() || !e.type().is_int_or_uint() || from.bits() != e.type().bits()) {
+        if (!from.is_int_or_uint() || !e.type().is_int_or_uint() ||
+            from.bits() != e.type().bits()) {
             break;
         }
         e = cast->value;
