@@ -172,6 +172,7 @@ TEST(LowerFloatsVulkanWideTypes, FunctionsKeepToTheirStatedErrors) {
 // The lanes of one vector may need different paths, and the vector may span several groups.
 TEST(LowerFloatsVulkan, LargeAndSmallAnglesShareAWideVector) {
     std::vector<float> x;
+    x.reserve(Pointwise::granule);
     for (int i = 0; i < Pointwise::granule; i++) {
         x.push_back(static_cast<float>(i) * (i % 19 == 0 ? 1e20F : 0.3F));
     }
