@@ -1,6 +1,7 @@
 add_library(lanewise SHARED)
 add_library(Lanewise::Lanewise ALIAS lanewise)
-target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                    PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise PUBLIC Halide::Halide PRIVATE fmt::fmt-header-only)
 target_precompile_headers(lanewise PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>)
 
