@@ -6,9 +6,9 @@
 #include "fixup/check_printable.h"
 #include "fixup/compare_int64_unsigned.h"
 #include "fixup/expand_ramps.h"
+#include "fixup/hide_negations.h"
 #include "fixup/strengthen_barriers.h"
 #include "fixup/subtract_negative_multiples.h"
-#include "fixup/use_integer_abs.h"
 #include "ir/dead_lets.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
@@ -86,7 +86,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
         variant.run("delay_stores", delay_stores);
         variant.run("expand_ramps", expand_ramps);
         variant.run("subtract_negative_multiples", subtract_negative_multiples);
-        variant.run("use_integer_abs", use_integer_abs);
+        variant.run("hide_negations", hide_negations);
         variant.run("compare_int64_unsigned", compare_int64_unsigned);
         variant.run("strengthen_barriers", strengthen_barriers, check_printable);
 

@@ -211,9 +211,6 @@ Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) 
         const Id lowest = call_glsl(function, GLSLstd450FindILsb, type, operands);
         return call_glsl(function, GLSLstd450UMin, type, {lowest, splat(function, type, 32)});
     }
-    if (op->is_intrinsic(Call::abs) && op->args[0].type().is_int()) {
-        return call_glsl(function, GLSLstd450SAbs, type, operands);
-    }
     if (op->args.empty()) {
         unknown_operation(op);
     }

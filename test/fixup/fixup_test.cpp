@@ -1,9 +1,9 @@
 #include "fixup/check_printable.h"
 #include "fixup/constant_lanes.h"
 #include "fixup/expand_ramps.h"
+#include "fixup/hide_negations.h"
 #include "fixup/strengthen_barriers.h"
 #include "fixup/subtract_negative_multiples.h"
-#include "fixup/use_integer_abs.h"
 #include "ir/expressions.h"
 #include "support/pipelines.h"
 #include "support/spirv_text.h"
@@ -66,19 +66,40 @@ TEST(SubtractNegativeMultiples, KeepsTheValueOfEveryLane) {
     }
 }
 
-TEST(UseIntegerAbs, FindsAValueBesideItsNegation) {
-    const Expr x = variable("x"), y = variable("y"), minus = variable("minus");
-    const Expr wrapped = cast<int>(0 - cast<uint32_t>(x));
-    const Expr magnitude = cast<int>(abs(x));
-    EXPECT_SAME_IR(rewritten(use_integer_abs, max(y, max(x, wrapped))), max(y, magnitude));
-    EXPECT_SAME_IR(rewritten(use_integer_abs, min(0 - x, x)), cast<int>(0 - abs(x)));
-    EXPECT_SAME_IR(rewritten(use_integer_abs, Let::make("minus", 0 - x, max(minus, x))),
-                   Let::make("minus", 0 - x, magnitude));
+/// `e` after the pass, in a kernel that only reads "in" and writes "out". The zero is "z".
+Expr with_negations_hidden(const Expr &e) {
+    const Stmt store =
+        Store::make("out", e, make_zero(e.type()), Parameter(), const_true(e.type().lanes()), {});
+    Stmt body = hide_negations(For::make("f.s0.x.block_id_x", 0, 1, ForType::GPUBlock,
+                                         Partition::Never, DeviceAPI::Vulkan, store))
+                    .as<For>()
+                    ->body;
+    if (const auto *zero = body.as<LetStmt>()) {
+        body = substitute(zero->name, variable("z"), zero->body);
+    }
+    return body.as<Store>()->value;
+}
 
-    const Expr loaded = load(Int(32), "in", x), bits = cast<uint32_t>(x);
-    for (const Expr &other :
-         {max(x, 0 - y), max(bits, 0 - bits), Let::make("minus", 0 - loaded, max(minus, loaded))}) {
-        EXPECT_SAME_IR(rewritten(use_integer_abs, other), other);
+TEST(HideNegations, AddsAZeroToWhatMayFoldToANegation) {
+    const Expr x = variable("x"), y = variable("y"), z = variable("z"), t = variable("t");
+    for (const Expr &e : {0 - x, x - y, x * y, ~x + 1, ((0 - x) << 16) >> 16,
+                          cast<int>(0 - cast<uint32_t>(x)), load(Int(32), "out", x)}) {
+        EXPECT_SAME_IR(with_negations_hidden(max(max(y, e), x)), max(max(y, e + z), x));
+        EXPECT_SAME_IR(with_negations_hidden(select(e < y, e, y)), select(e < y, e + z, y));
+        EXPECT_SAME_IR(with_negations_hidden(Let::make("t", e, min(t, y))),
+                       Let::make("t", e, min(t + z, y)));
+    }
+    const Expr v = variable("v", Int(32, 4));
+    EXPECT_SAME_IR(with_negations_hidden(min(v, 0 - v)), min(v, 0 - v + z));
+}
+
+TEST(HideNegations, LeavesTheRestAlone) {
+    const Expr x = variable("x"), y = variable("y"), t = variable("t");
+    const Expr bits = cast<uint32_t>(x), real = cast<float>(x);
+    for (const Expr &e : {x - y, clamp(x * 3 + y - 1, 0, y), max(bits, 0 - bits),
+                          max(cast<int>(0 - real), y), max(load(Int(32), "in", x - y), y),
+                          Let::make("t", x - y, Let::make("t", y, min(t, x)))}) {
+        EXPECT_SAME_IR(with_negations_hidden(e), e);
     }
 }
 
@@ -138,14 +159,15 @@ bool has_top_bit(const SpirvText &text, const std::string &id) {
            (std::stoull(value.operands[1]) >> (value.operands[0] == "%ulong" ? 63 : 31)) != 0;
 }
 
-bool subtracts(const SpirvText &text, const std::string &id, const std::string &subtrahend) {
+bool subtracts_an_unknown(const SpirvText &text, const std::string &id) {
     const SpirvText::Instruction &value = text.definition(id);
-    return value.opcode == "OpISub" && value.operands[2] == subtrahend;
+    return value.opcode == "OpISub" &&
+           !starts_with(text.definition(value.operands[2]).opcode, "OpConstant");
 }
 
 void expect_safe_forms(const SpirvText &text) {
     for (const char *opcode : {"OpVectorExtractDynamic", "OpVectorInsertDynamic",
-                               "OpSpecConstantOp", "OpUnreachable", "OpSRem", "OpSMod"}) {
+                               "OpSpecConstantOp", "OpUnreachable", "OpSRem", "OpSMod", "SAbs"}) {
         EXPECT_EQ(text.count(opcode), 0) << opcode;
     }
     for (const auto &chain : text.all("OpAccessChain")) {
@@ -164,8 +186,8 @@ void expect_safe_forms(const SpirvText &text) {
     }
     for (const auto &call : text.all("OpExtInst")) {
         if (call.operands[2] == "SMax" || call.operands[2] == "SMin") {
-            EXPECT_FALSE(subtracts(text, call.operands[3], call.operands[4]) ||
-                         subtracts(text, call.operands[4], call.operands[3]));
+            EXPECT_FALSE(subtracts_an_unknown(text, call.operands[3]) ||
+                         subtracts_an_unknown(text, call.operands[4]));
         }
     }
     for (const auto &bitcast : text.all("OpBitcast")) {
@@ -212,15 +234,27 @@ TEST(VulkanSafeForms, PermutationWhoseAxisIsAnArgument) {
     }
 }
 
-TEST(VulkanSafeForms, AbsoluteValuesInsideAMaximum) {
-    const Buffer<> a = noise(Int(8), {64, 3}, 1), b = noise(Int(32), {64, 3}, 2);
+TEST(VulkanSafeForms, NegationsInsideNestedMinimaAndMaxima) {
+    const Buffer<> bytes = noise(Int(8), {64, 5}, 1), words = noise(Int(32), {64, 5}, 2);
     const auto build = [&](bool on_gpu) {
+        const Param<int> p("p", 9);
         const Var x("x"), y("y");
-        const Expr v = select(b(x, y) > 0, cast<int>(a(x, y)), x), other = b(x, y) % 64;
+        const Expr a = words(x, y) >> 26, b = words(x, y + 1) >> 26, c = words(x, y + 2) >> 26;
+        const Expr v = select(a > 0, cast<int>(bytes(x, y)), x);
+        const RDom r(-1, 3);
+        const Expr tap = words(x, y + r + 1) >> 26;
+        Expr digest = cast<uint32_t>(0);
+        for (const Expr &form : {max(b, cast<int>(abs(v))), max(cast<int>(abs(a)), b),
+                                 max(abs(b), abs(c)), max(max(a, -b), c), min(min(-p, a), 0),
+                                 min(min(5 - x, b), c), max(select(c > 0, c, -c), a),
+                                 max(max(bytes(x, y), -bytes(x, y + 1)), bytes(x, y + 2)),
+                                 maximum(r * tap), minimum(r - tap)}) {
+            digest = digest * 257 + cast<uint32_t>(form);
+        }
         Func f("f");
-        f(x, y) = {max(other, cast<int>(abs(v))), max(max(-v, v) + x, y), min(min(v, -v) + y, -x)};
+        f(x, y) = digest;
         if (on_gpu) {
-            schedule_rows(f, x, y, 2);
+            schedule_rows(f, x, y, 2, TailStrategy::RoundUp);
         }
         return f;
     };
