@@ -102,14 +102,21 @@ TEST_F(Load, MemoryIsFlatOverAHundredThousandCalls) {
             }
             ASSERT_EQ(total.copy_to_host(), 0);
         };
-        run(20000);  // enough for each batch in the ring to have held each kind of command
-        const size_t on_host = heap_bytes();
+        run(2000);  // enough for each batch in the ring to have held each kind of command
+        const int allocations = heap_allocations;
         const uint64_t on_device = spy().allocated_bytes;
-        ASSERT_GT(on_host, 0U);
-        run(100000);
-        EXPECT_LT(heap_bytes(), on_host + 200000);  // two bytes a call
+        ASSERT_GT(heap_bytes(), 0U);
+        const auto stays_flat = [&] {
+            const size_t on_host = heap_bytes();
+            run(100000);
+            return heap_bytes() < on_host + 200000;  // two bytes a call
+        };
+        // NVIDIA's driver adds 64 KiB to each command pool, once. A leak shows both times.
+        const bool flat_at_once = stays_flat();
+        EXPECT_TRUE(flat_at_once || stays_flat());
+        EXPECT_EQ(heap_allocations, allocations);
         EXPECT_EQ(spy().allocated_bytes, on_device);
-        EXPECT_EQ(values(total), counting_values(4, 120000));
+        EXPECT_EQ(values(total), counting_values(4, flat_at_once ? 102000 : 202000));
     });
 }
 
