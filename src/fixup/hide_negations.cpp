@@ -9,6 +9,20 @@
 namespace lanewise {
 namespace {
 
+/// What a driver may fold an expression to.
+enum Form : uint8_t {
+    Negation = 1,
+    Minimum = 2,
+    Maximum = 4,
+    MinimumOfNegation = 8,
+    MaximumOfNegation = 16,
+    Extremum = Minimum | Maximum,
+    ExtremumOfNegation = MinimumOfNegation | MaximumOfNegation,
+    AnyForm = Negation | Extremum | ExtremumOfNegation,
+};
+
+using Forms = unsigned;
+
 class HideNegations : public DeviceCodeMutator {
 public:
     explicit HideNegations(const Stmt &kernel) : memory_(find_kernel_memory(kernel)) {}
@@ -24,85 +38,114 @@ private:
 
     struct Operand {
         Expr value;
-        bool may_negate;
+        Forms forms;
+
+        bool may_be(Forms wanted) const { return (forms & wanted) != 0; }
     };
 
-    /// Mutates `e` without affecting what is known of the expression around it.
+    /// Mutates `e` without adding its forms to those of the expression around it.
     Operand mutate_apart(const Expr &e) {
-        const ScopedValue<bool> outer(may_negate_, false);
+        const ScopedValue<Forms> outer(forms_, 0);
         Expr value = mutate(e);
-        return {std::move(value), may_negate_};
+        return {std::move(value), forms_};
     }
 
-    Expr hide(const Expr &e) {
-        const Operand operand = mutate_apart(e);
-        if (!operand.may_negate) {
-            return operand.value;
-        }
+    Operand hidden(const Operand &operand) {
         if (!zero_.defined()) {
-            // No dispatch starts at a negative block, but a driver can't know that.
+            // No dispatch starts at a negative block, but a driver can't know that. A shift would
+            // not do: the same driver fuses it into each sum, and can then confuse two of them.
             const Expr word = static_cast<int>(table::first_block_word);
             const Expr first_block = make_intrinsic(Intrinsic::Argument, Int(32), {word});
-            zero_ = prologue_.bind(first_block >> 31U, "zero");
+            zero_ = prologue_.bind(first_block & Int(32).min(), "zero");
         }
-        return operand.value + zero_;
+        return {operand.value + zero_, 0};
+    }
+
+    /// Mutates the operands of an operation of form `plain`, or `of_negation` if it takes one.
+    std::pair<Expr, Expr> mutate_choices(const Expr &first, const Expr &second, Forms plain,
+                                         Forms of_negation) {
+        Operand a = mutate_apart(first);
+        Operand b = mutate_apart(second);
+        const auto is_unsafe = [&](const Operand &inner, const Operand &other) {
+            return inner.may_be(of_negation) || (inner.may_be(plain) && other.may_be(Negation));
+        };
+        a = is_unsafe(a, b) ? hidden(a) : a;
+        b = is_unsafe(b, a) ? hidden(b) : b;
+        forms_ |= a.forms | b.forms | plain;
+        forms_ |= a.may_be(Negation) || b.may_be(Negation) ? of_negation : 0;
+        return {a.value, b.value};
     }
 
     static bool is_int32(const Expr &e) { return e.type().element_of() == Int(32); }
 
-    template <typename MinOrMax>
-    Expr visit_extremum(const MinOrMax *op) {
+    Expr visit(const Min *op) override {
         if (!is_int32(op)) {
             return DeviceCodeMutator::visit(op);
         }
-        const Expr a = hide(op->a);
-        return MinOrMax::make(a, hide(op->b));
+        const auto [a, b] = mutate_choices(op->a, op->b, Minimum, MinimumOfNegation);
+        return Min::make(a, b);
     }
 
-    Expr visit(const Min *op) override { return visit_extremum(op); }
-    Expr visit(const Max *op) override { return visit_extremum(op); }
+    Expr visit(const Max *op) override {
+        if (!is_int32(op)) {
+            return DeviceCodeMutator::visit(op);
+        }
+        const auto [a, b] = mutate_choices(op->a, op->b, Maximum, MaximumOfNegation);
+        return Max::make(a, b);
+    }
 
     Expr visit(const Select *op) override {
         if (!is_int32(op)) {
             return DeviceCodeMutator::visit(op);
         }
         const Expr condition = mutate_apart(op->condition).value;
-        const Expr true_value = hide(op->true_value);
-        return Select::make(condition, true_value, hide(op->false_value));
+        const auto [a, b] =
+            mutate_choices(op->true_value, op->false_value, Extremum, ExtremumOfNegation);
+        return Select::make(condition, a, b);
     }
 
-    Expr visit(const Sub *op) override {
-        may_negate_ |= !op->type.is_float() && !is_const(op->b);
-        return DeviceCodeMutator::visit(op);
+    template <typename Node>
+    Expr visit_arithmetic(const Node *op, bool may_negate) {
+        const Forms outer = std::exchange(forms_, 0);
+        Expr result = DeviceCodeMutator::visit(op);
+        if (may_negate && !op->type.is_float()) {
+            // The negation of a minimum is a maximum of negations.
+            forms_ |= (forms_ & Extremum) != 0 ? AnyForm : Negation;
+        }
+        forms_ |= outer;
+        return result;
     }
+
+    Expr visit(const Sub *op) override { return visit_arithmetic(op, !is_const(op->b)); }
 
     Expr visit(const Mul *op) override {
-        may_negate_ |= !op->type.is_float() && !is_const(op->a) && !is_const(op->b);
-        return DeviceCodeMutator::visit(op);
+        return visit_arithmetic(op, !is_const(op->a) && !is_const(op->b));
     }
 
     Expr visit(const Call *op) override {
-        may_negate_ |= op->is_intrinsic({Call::bitwise_not, Call::bitwise_xor});
-        return DeviceCodeMutator::visit(op);
+        return visit_arithmetic(op, op->is_intrinsic({Call::bitwise_not, Call::bitwise_xor}));
     }
 
     Expr visit(const Load *op) override {
         const DeviceBuffer *buffer = memory_.find_buffer(op->name);
-        may_negate_ |= !op->type.is_float() && (buffer == nullptr || buffer->written);
-        const ScopedValue<bool> address_is_no_part_of_the_value(may_negate_);
+        if (!op->type.is_float() && (buffer == nullptr || buffer->written)) {
+            forms_ = AnyForm;
+        }
+        const ScopedValue<Forms> address_is_no_part_of_the_value(forms_);
         return DeviceCodeMutator::visit(op);
     }
 
     Expr visit(const Variable *op) override {
-        const bool *may_negate = lets_.find(op->name);
-        may_negate_ |= may_negate != nullptr && *may_negate;
+        if (const Forms *forms = lets_.find(op->name)) {
+            forms_ |= *forms;
+        }
         return op;
     }
 
     template <typename LetOrLetStmt>
     auto visit_let(const LetOrLetStmt *op) -> decltype(op->body) {
         const Operand operand = mutate_apart(op->value);
-        const ScopedBinding binding(lets_, op->name, operand.may_negate);
+        const ScopedBinding binding(lets_, op->name, operand.forms);
         return LetOrLetStmt::make(op->name, operand.value, mutate(op->body));
     }
 
@@ -110,8 +153,8 @@ private:
     Stmt visit(const LetStmt *op) override { return visit_let(op); }
 
     const KernelMemory memory_;
-    Scope<bool> lets_;
-    bool may_negate_ = false;  // of the operand that is being mutated, so far
+    Scope<Forms> lets_;
+    Forms forms_ = 0;  // of the operand that is being mutated, so far
     Bindings prologue_;
     Expr zero_;
 };

@@ -80,25 +80,31 @@ Expr with_negations_hidden(const Expr &e) {
     return body.as<Store>()->value;
 }
 
-TEST(HideNegations, AddsAZeroToWhatMayFoldToANegation) {
+TEST(HideNegations, SeparatesWhatMayFuseAroundANegation) {
     const Expr x = variable("x"), y = variable("y"), z = variable("z"), t = variable("t");
-    for (const Expr &e : {0 - x, x - y, x * y, ~x + 1, ((0 - x) << 16) >> 16,
-                          cast<int>(0 - cast<uint32_t>(x)), load(Int(32), "out", x)}) {
-        EXPECT_SAME_IR(with_negations_hidden(max(max(y, e), x)), max(max(y, e + z), x));
-        EXPECT_SAME_IR(with_negations_hidden(select(e < y, e, y)), select(e < y, e + z, y));
-        EXPECT_SAME_IR(with_negations_hidden(Let::make("t", e, min(t, y))),
-                       Let::make("t", e, min(t + z, y)));
+    for (const Expr &e :
+         {0 - x, x - y, x * y, ~x + 1, ((0 - x) << 16) >> 16, cast<int>(0 - cast<uint32_t>(x))}) {
+        EXPECT_SAME_IR(with_negations_hidden(max(max(y, e), x)), max(max(y, e) + z, x));
+        EXPECT_SAME_IR(with_negations_hidden(min(e, min(x, y))), min(e, min(x, y) + z));
+        EXPECT_SAME_IR(with_negations_hidden(min(select(e < y, e, y), x)),
+                       min(select(e < y, e, y) + z, x));
+        EXPECT_SAME_IR(with_negations_hidden(Let::make("t", min(e, x), min(t + y, y))),
+                       Let::make("t", min(e, x), min(t + y + z, y)));
+    }
+    for (const Expr &e : {0 - min(x, y), load(Int(32), "out", x)}) {
+        EXPECT_SAME_IR(with_negations_hidden(max(e, y)), max(e + z, y));
     }
     const Expr v = variable("v", Int(32, 4));
-    EXPECT_SAME_IR(with_negations_hidden(min(v, 0 - v)), min(v, 0 - v + z));
+    EXPECT_SAME_IR(with_negations_hidden(max(max(v, 0 - v), 1)), max(max(v, 0 - v) + z, 1));
 }
 
 TEST(HideNegations, LeavesTheRestAlone) {
     const Expr x = variable("x"), y = variable("y"), t = variable("t");
-    const Expr bits = cast<uint32_t>(x), real = cast<float>(x);
-    for (const Expr &e : {x - y, clamp(x * 3 + y - 1, 0, y), max(bits, 0 - bits),
-                          max(cast<int>(0 - real), y), max(load(Int(32), "in", x - y), y),
-                          Let::make("t", x - y, Let::make("t", y, min(t, x)))}) {
+    const Expr bits = cast<uint32_t>(x), inner = max(x, 0 - y);
+    for (const Expr &e :
+         {inner, clamp(x - y, 0, y), min(min(x * 3 - 1, y), t), max(max(bits, 0 - bits), 1),
+          max(max(cast<int>(0 - cast<float>(x)), y), t), max(load(Int(32), "in", inner), y),
+          Let::make("t", inner, Let::make("t", y, max(t, x)))}) {
         EXPECT_SAME_IR(with_negations_hidden(e), e);
     }
 }
@@ -159,10 +165,30 @@ bool has_top_bit(const SpirvText &text, const std::string &id) {
            (std::stoull(value.operands[1]) >> (value.operands[0] == "%ulong" ? 63 : 31)) != 0;
 }
 
+/// Empty unless `id` is the result of the extended instruction `operation`.
+std::vector<std::string> operands_of(const SpirvText &text, const std::string &id,
+                                     const std::string &operation) {
+    const SpirvText::Instruction &value = text.definition(id);
+    if (value.opcode != "OpExtInst" || value.operands[2] != operation) {
+        return {};
+    }
+    return {value.operands[3], value.operands[4]};
+}
+
 bool subtracts_an_unknown(const SpirvText &text, const std::string &id) {
     const SpirvText::Instruction &value = text.definition(id);
     return value.opcode == "OpISub" &&
            !starts_with(text.definition(value.operands[2]).opcode, "OpConstant");
+}
+
+void expect_no_nested_negation(const SpirvText &text, const std::string &operation) {
+    for (const auto &call : text.all("OpExtInst")) {
+        for (const std::string &outer : operands_of(text, call.result, operation)) {
+            for (const std::string &inner : operands_of(text, outer, operation)) {
+                EXPECT_FALSE(subtracts_an_unknown(text, inner)) << text.text();
+            }
+        }
+    }
 }
 
 void expect_safe_forms(const SpirvText &text) {
@@ -184,12 +210,8 @@ void expect_safe_forms(const SpirvText &text) {
                      has_top_bit(text, product.operands[2]))
             << text.text();
     }
-    for (const auto &call : text.all("OpExtInst")) {
-        if (call.operands[2] == "SMax" || call.operands[2] == "SMin") {
-            EXPECT_FALSE(subtracts_an_unknown(text, call.operands[3]) ||
-                         subtracts_an_unknown(text, call.operands[4]));
-        }
-    }
+    expect_no_nested_negation(text, "SMin");
+    expect_no_nested_negation(text, "SMax");
     for (const auto &bitcast : text.all("OpBitcast")) {
         EXPECT_NE(bitcast.operands[0], text.definition(bitcast.operands[1]).operands[0]);
     }
