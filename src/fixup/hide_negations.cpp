@@ -69,8 +69,11 @@ private:
         const auto is_unsafe = [&](const Operand &inner, const Operand &other) {
             return inner.may_be(of_negation) || (inner.may_be(plain) && other.may_be(Negation));
         };
-        a = is_unsafe(a, b) ? hidden(a) : a;
-        b = is_unsafe(b, a) ? hidden(b) : b;
+        const bool hides_a = is_unsafe(a, b);
+        a = hides_a ? hidden(a) : a;
+        // One zero keeps a Select from becoming an extremum. Two would be factored out of it.
+        const bool is_settled = hides_a && plain == Extremum;
+        b = !is_settled && is_unsafe(b, a) ? hidden(b) : b;
         forms_ |= a.forms | b.forms | plain;
         forms_ |= a.may_be(Negation) || b.may_be(Negation) ? of_negation : 0;
         return {a.value, b.value};

@@ -75,6 +75,7 @@ Expr with_negations_hidden(const Expr &e) {
                     .as<For>()
                     ->body;
     if (const auto *zero = body.as<LetStmt>()) {
+        EXPECT_TRUE(Call::as_intrinsic(zero->value, {Call::bitwise_and})) << zero->value;
         body = substitute(zero->name, variable("z"), zero->body);
     }
     return body.as<Store>()->value;
@@ -96,6 +97,13 @@ TEST(HideNegations, SeparatesWhatMayFuseAroundANegation) {
     }
     const Expr v = variable("v", Int(32, 4));
     EXPECT_SAME_IR(with_negations_hidden(max(max(v, 0 - v), 1)), max(max(v, 0 - v) + z, 1));
+}
+
+TEST(HideNegations, TouchesOneBranchOfASelectAndBothOperandsOfAMaximum) {
+    const Expr x = variable("x"), y = variable("y"), z = variable("z");
+    const Expr a = max(x, 0 - x), b = max(y, 0 - y);
+    EXPECT_SAME_IR(with_negations_hidden(select(a < b, b, a)), select(a < b, b + z, a));
+    EXPECT_SAME_IR(with_negations_hidden(max(a, b)), max(a + z, b + z));
 }
 
 TEST(HideNegations, LeavesTheRestAlone) {
