@@ -1,4 +1,5 @@
 target_sources(lanewise_tests PRIVATE
+    extrema_fuzz_test.cpp
     findings_test.cpp
     fuzzer.cpp
     images.cpp
