@@ -5,6 +5,7 @@
 #include "driver/pass_runner.h"
 #include "fixup/check_printable.h"
 #include "fixup/compare_int64_unsigned.h"
+#include "fixup/expand_float64_rounding.h"
 #include "fixup/expand_ramps.h"
 #include "fixup/hide_negations.h"
 #include "fixup/strengthen_barriers.h"
@@ -60,6 +61,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
     common.run("bind_arguments", with(bind_arguments, result.arguments), check_closed);
     common.run("lower_atomics", with(lower_atomics, target), check_atomics_lowered);
     common.run("lower_arithmetic", with(lower_arithmetic, target), check_arithmetic_lowered);
+    common.run("expand_float64_rounding", expand_float64_rounding, check_arithmetic_lowered);
     common.run("use_dot_products", with(use_dot_products, target));
     common.run("reuse_loads", reuse_loads);
 

@@ -1,3 +1,3 @@
 target_sources(lanewise PRIVATE check_printable.cpp compare_int64_unsigned.cpp constant_lanes.cpp
-                                expand_ramps.cpp hide_negations.cpp strengthen_barriers.cpp
-                                subtract_negative_multiples.cpp)
+                                expand_float64_rounding.cpp expand_ramps.cpp hide_negations.cpp
+                                strengthen_barriers.cpp subtract_negative_multiples.cpp)

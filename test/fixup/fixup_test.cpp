@@ -309,5 +309,28 @@ TEST(VulkanSafeForms, ReversalsRemaindersSignChangesAndNarrowArguments) {
     expect_safe_and_right(build, {50, 3});
 }
 
+TEST(VulkanSafeFormsWideTypes, Float64IsRoundedWithoutRoundEvenOrTrunc) {
+    const Buffer<> in = noise(Int(32), {64, 3});
+    const auto build = [&](bool on_gpu) {
+        const Var x, y;
+        const Expr a = cast<double>(in(x, y)) * 0.25F;
+        Func f;
+        f(x, y) = {round(a), trunc(a), cast<int>(exp(a - floor(a)))};
+        if (on_gpu) {
+            schedule_rows(f, x, y, 8, TailStrategy::RoundUp);
+        }
+        return f;
+    };
+    const std::vector<CompiledKernel> kernels = compile_kernels(build(true), device_target());
+    ASSERT_EQ(kernels.size(), 1);
+    for (const KernelVariant &variant : kernels[0].variants) {
+        const SpirvText text(variant.spirv);
+        EXPECT_GT(text.count("Floor"), 0);
+        EXPECT_EQ(text.count("RoundEven"), 0);
+        EXPECT_EQ(text.count("Trunc"), 0);
+    }
+    EXPECT_TRUE(same_as_cpu(build, {64, 3}));
+}
+
 }  // namespace
 }  // namespace lanewise::test

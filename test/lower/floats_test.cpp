@@ -248,6 +248,11 @@ void check_exact_operations() {
     std::vector<T> values = special_values<T>();
     values.insert(values.end(), {T(1.5), T(-1.5), T(0.49999997), T(254.9), T(8388607.5), T(-40000),
                                  T(0x1p31), T(-0x1p31), T(0x1p32), T(3e9)});
+    // Ties, near ties, and fractions on numbers too large for a float32 to have any.
+    for (const double size : {0.5 - 0x1p-54, 0.5 + 0x1p-53, 3.5, 0x1p24 + 0.75, 0x1p33 + 1.5,
+                              0x1p51 + 0.5, 0x1p52 - 0.5, 0x1p52 + 1}) {
+        values.insert(values.end(), {T(size), T(-size)});
+    }
     std::vector<T> x, y;
     for (const T first : values) {
         for (const T second : values) {
