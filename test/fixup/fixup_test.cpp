@@ -225,11 +225,12 @@ void expect_safe_forms(const SpirvText &text) {
     }
 }
 
-void expect_safe_and_right(const PipelineBuilder &build, const std::vector<int> &extents) {
+void expect_safe_and_right(const PipelineBuilder &build, const std::vector<int> &extents,
+                           void (*expect_forms)(const SpirvText &) = expect_safe_forms) {
     const std::vector<CompiledKernel> kernels = compile_kernels(build(true), device_target());
     ASSERT_EQ(kernels.size(), 1);
     for (const KernelVariant &variant : kernels[0].variants) {
-        expect_safe_forms(SpirvText(variant.spirv));
+        expect_forms(SpirvText(variant.spirv));
     }
     EXPECT_TRUE(same_as_cpu(build, extents));
 }
@@ -321,15 +322,11 @@ TEST(VulkanSafeFormsWideTypes, Float64IsRoundedWithoutRoundEvenOrTrunc) {
         }
         return f;
     };
-    const std::vector<CompiledKernel> kernels = compile_kernels(build(true), device_target());
-    ASSERT_EQ(kernels.size(), 1);
-    for (const KernelVariant &variant : kernels[0].variants) {
-        const SpirvText text(variant.spirv);
+    expect_safe_and_right(build, {64, 3}, [](const SpirvText &text) {
         EXPECT_GT(text.count("Floor"), 0);
         EXPECT_EQ(text.count("RoundEven"), 0);
         EXPECT_EQ(text.count("Trunc"), 0);
-    }
-    EXPECT_TRUE(same_as_cpu(build, {64, 3}));
+    });
 }
 
 }  // namespace
