@@ -52,11 +52,12 @@ private:
 
     Operand hidden(const Operand &operand) {
         if (!zero_.defined()) {
-            // No dispatch starts at a negative block, but a driver can't know that. A shift would
-            // not do: NVIDIA's fuses it into each sum, and can then confuse two of them.
+            // No dispatch starts at a negative block, but a driver can't know that. A mask would
+            // not do: its known bits vanish under a narrowing. Nor would a shift: NVIDIA's driver
+            // fuses it into each sum, and can then confuse two of them.
             const Expr word = static_cast<int>(table::first_block_word);
             const Expr first_block = make_intrinsic(Intrinsic::Argument, Int(32), {word});
-            zero_ = prologue_.bind(first_block & Int(32).min(), "zero");
+            zero_ = prologue_.bind(Min::make(first_block, 0), "zero");
         }
         return {operand.value + zero_, 0};
     }

@@ -75,7 +75,7 @@ Expr with_negations_hidden(const Expr &e) {
                     .as<For>()
                     ->body;
     if (const auto *zero = body.as<LetStmt>()) {
-        EXPECT_TRUE(Call::as_intrinsic(zero->value, {Call::bitwise_and})) << zero->value;
+        EXPECT_TRUE(zero->value.as<Min>()) << zero->value;
         body = substitute(zero->name, variable("z"), zero->body);
     }
     return body.as<Store>()->value;

@@ -13,22 +13,45 @@ namespace {
 constexpr std::array loaded_names{"a", "b", "c", "d"};
 constexpr std::array argument_names{"p", "q", "r"};
 
-Expr random_extrema(Choices &choices, int depth) {
-    const Choices::Part part(choices);
-    const auto leaf = [&] {
-        return Variable::make(Int(32), choices.among({"a", "b", "c", "d", "p", "q", "r"}));
-    };
-    if (depth == 0 || choices.below(8) == 0) {
-        return choices.one_in(4) ? Expr(choices.among({0, 1, -1, 7, -13, 255})) : leaf();
-    }
-    const Expr a = random_extrema(choices, depth - 1);
-    if (choices.one_in(3)) {
-        return choices.among<Expr>(
-            {0 - a, 0 - a, cast<int>(abs(a)), ~a, a >> 1, cast<int>(cast<int8_t>(a)), a * leaf()});
-    }
-    const Expr b = random_extrema(choices, depth - 1);
+Expr random_leaf(Choices &choices) {
+    return Variable::make(Int(32), choices.among({"a", "b", "c", "d", "p", "q", "r"}));
+}
+
+Expr random_unary(Choices &choices, const Expr &a) {
+    return choices.among<Expr>({0 - a, 0 - a, cast<int>(abs(a)), ~a, a >> 1,
+                                cast<int>(cast<int8_t>(a)), a * random_leaf(choices)});
+}
+
+Expr random_binary(Choices &choices, const Expr &a, const Expr &b) {
     return choices.among<Expr>({min(a, b), max(a, b), min(a, b), max(a, b), select(a < b, a, b),
                                 select(a < b, b, a), a + b, a - b});
+}
+
+/// These let a driver know some bits of a value, or ignore some, which opens other rewrites.
+Expr random_bit_operation(Choices &choices, const Expr &a, const Expr &b) {
+    return choices.among<Expr>({a & 255, a | 1, a << 4, a >> 31, a / 7, a % 8, a & b, a ^ b, a / b,
+                                select(random_leaf(choices) < 0, a, b)});
+}
+
+Expr random_extrema(Choices &choices, int depth, bool is_mixed) {
+    const Choices::Part part(choices);
+    if (depth == 0 || choices.below(8) == 0) {
+        return choices.one_in(4) ? Expr(choices.among({0, 1, -1, 7, -13, 255}))
+                                 : random_leaf(choices);
+    }
+    const Expr a = random_extrema(choices, depth - 1, is_mixed);
+    if (choices.one_in(3)) {
+        return random_unary(choices, a);
+    }
+    const Expr b = random_extrema(choices, depth - 1, is_mixed);
+    if (!is_mixed || !choices.one_in(2)) {
+        return random_binary(choices, a, b);
+    }
+    if (choices.one_in(2)) {
+        return random_bit_operation(choices, a, b);
+    }
+    const Type type = choices.among({UInt(32), Int(16), UInt(16), Int(8), UInt(8)});
+    return cast<int>(random_binary(choices, cast(type, a), cast(type, b)));
 }
 
 /// Puts the expression into the kernel after Halide's simplifier, which would rewrite it.
@@ -59,9 +82,8 @@ private:
     Expr expression_;
 };
 
-std::optional<std::string> device_agrees_with_interpreter(Choices &choices) {
+std::optional<std::string> difference_from_interpreter(const Expr &expression) {
     constexpr int threads = 64, launches = 8;
-    const Expr expression = random_extrema(choices, 4);
     std::mt19937 random(1);
     const auto small_number = [&] { return static_cast<int>(random() % 61) - 30; };
 
@@ -101,9 +123,19 @@ std::optional<std::string> device_agrees_with_interpreter(Choices &choices) {
 }
 
 TEST(VulkanFuzz, ExtremaGiveWhatTheInterpreterGives) {
-    const auto failure =
-        find_failure(device_agrees_with_interpreter, Campaign{1, 10, 200}.or_from_environment());
+    const auto property = [](Choices &choices) {
+        return difference_from_interpreter(random_extrema(choices, 4, choices.one_in(2)));
+    };
+    const auto failure = find_failure(property, Campaign{1, 10, 200}.or_from_environment());
     EXPECT_FALSE(failure) << failure.value_or("");
+}
+
+TEST(VulkanSafeForms, NegationInAMaximumOfWhichOnlyTheLowBitsAreUsed) {
+    const Expr a = Variable::make(Int(32), "a"), r = Variable::make(Int(32), "r");
+    for (const Expr &other : {max(0 - r, a), cast<int>(abs(a))}) {
+        const Expr low_byte = cast<int>(cast<int8_t>(select(a < other, other, a)));
+        EXPECT_EQ(difference_from_interpreter(a + low_byte), std::nullopt);
+    }
 }
 
 }  // namespace
