@@ -17,6 +17,13 @@ class RemoveDeadLets : public IRMutator {
     Expr visit(const Let *op) override { return visit_chain(op); }
     Stmt visit(const LetStmt *op) override { return visit_chain(op); }
 
+    Stmt visit(const Atomic *op) override {
+        if (const auto *first = op->body.as<LetStmt>(); first && first->value.as<Load>()) {
+            used_.insert(first->name);
+        }
+        return IRMutator::visit(op);
+    }
+
     template <typename LetNode>
     auto visit_chain(const LetNode *op) -> decltype(op->body) {
         std::vector<const LetNode *> chain;

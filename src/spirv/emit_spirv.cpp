@@ -208,7 +208,7 @@ private:
                 rest = &let->body;
             }
             const auto *store = rest->as<Store>();
-            if (!store || store->name != load->name) {
+            if (!store || store->name != load->name || !equal(store->index, load->index)) {
                 unknown(Stmt(op));
             }
             const Id found = compare_and_swap(access, type, expected, print(store->value));
