@@ -38,6 +38,9 @@ protected:
 
     Grouping grouping_of(const Expr &index, const Expr &predicate) const;
 
+    /// Whether this is an arm of an `if_then_else` whose condition differs between lanes.
+    bool in_masked_arm() const { return in_masked_arm_; }
+
     /// The Allocate of `buffer`, or null for a device buffer.
     const Allocate *allocation_of(const std::string &buffer) const;
 

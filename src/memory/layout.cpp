@@ -46,6 +46,10 @@ private:
 
     Expr visit(const Load *op) override {
         const int per_word = device_layout(op->type.element_of(), target_).narrowest;
+        if (in_masked_arm()) {
+            // The legalizer splits every load here into scalars.
+            limit(op->name, per_word);
+        }
         for (const Cluster &cluster : clusters(op)) {
             // Narrow elements can be shifted out of words wherever they lie.
             limit(op->name, std::max(per_word, 1 << graph()[cluster.bits].count));

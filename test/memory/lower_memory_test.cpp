@@ -144,5 +144,17 @@ TEST(Memory, ASharedArrayGetsTheWidestTypeThatAllItsAccessesAllow) {
     EXPECT_EQ(shared_type(thread_id(), aligned, plain_vulkan), std::pair(UInt(32), 25));
 }
 
+TEST(Memory, ASharedArrayThatALazyArmReadsLaneByLaneHoldsSingleWords) {
+    const Expr index = Ramp::make(thread_id() * 16, 1, 16);
+    for (const Type element : {UInt(8), UInt(32), UInt(64)}) {
+        const Expr zero = make_zero(element.with_lanes(16));
+        const Stmt copy =
+            store("s", index, if_then_else(index < 21, load("s", index, element), zero));
+        const Stmt kernel = Allocate::make("s", element, MemoryType::GPUShared, {64}, const_true(),
+                                           with_arguments(copy));
+        EXPECT_EQ(lowered(kernel, {}).as<Allocate>()->type, UInt(std::max(32, element.bits())));
+    }
+}
+
 }  // namespace
 }  // namespace lanewise::test
