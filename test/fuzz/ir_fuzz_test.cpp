@@ -1,4 +1,9 @@
 // Random vector IR must mean the same after a rewrite as before it, in the interpreter.
+#include "fixup/check_printable.h"
+#include "fixup/compare_int64_unsigned.h"
+#include "fixup/expand_ramps.h"
+#include "fixup/hide_negations.h"
+#include "fixup/subtract_negative_multiples.h"
 #include "fuzz/ir_to_cpp.h"
 #include "fuzz/random_ir.h"
 #include "interpreter/interpreter.h"
@@ -12,6 +17,8 @@
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
 #include "optimize/reuse_loads.h"
+#include "spirv/emit_spirv.h"
+#include "spirv/validate.h"
 
 #include <gmock/gmock.h>
 
@@ -95,6 +102,24 @@ TEST(IrFuzz, LegalizingKeepsTheMeaning) {
     EXPECT_FALSE(failure) << failure.value_or("");
 }
 
+/// The passes from `lower_atomics` on, with their checkers. The result must make a valid module.
+Stmt lower_for_vulkan(const Stmt &program, const Target &target, const Assumptions &assumptions) {
+    Stmt s = lower_arithmetic(lower_atomics(program, target), target);
+    s = lower_memory(reuse_loads(s), target, {WordFacts{}}, assumptions);
+    check_memory(s);
+    s = widen_narrow_types(compute_in_words(s));
+    check_widened(s);
+    s = delay_stores(legalize_vectors(s, LaneLimits::up_to(4)));
+    check_legal(s, LaneLimits::up_to(4));
+
+    s = For::make("f.s0.x.block_id_x", 0, 1, ForType::GPUBlock, Partition::Never, DeviceAPI::Vulkan,
+                  s);
+    s = compare_int64_unsigned(hide_negations(subtract_negative_multiples(expand_ramps(s))));
+    check_printable(s);
+    validate_spirv(emit_spirv(s, {{"in", "out"}, 1}, target).spirv, target);
+    return s.as<For>()->body;
+}
+
 std::optional<std::string> vulkan_passes_keep_meaning(Choices &choices) {
     const Target target(choices.among(
         {"x86-64-linux-vulkan-vk_int64", "x86-64-linux-vulkan-vk_int8-vk_int16-vk_int64"}));
@@ -103,16 +128,7 @@ std::optional<std::string> vulkan_passes_keep_meaning(Choices &choices) {
     const Assumptions assumptions{{0, modulus, x % modulus}};
     const Stmt program = random_vector_program(choices, IrDialect::Kernel);
     return compare(program, x, fmt::format("{}, knowing x mod {}", target.to_string(), modulus),
-                   [&] {
-                       Stmt s = lower_arithmetic(lower_atomics(program, target), target);
-                       s = lower_memory(reuse_loads(s), target, {WordFacts{}}, assumptions);
-                       check_memory(s);
-                       s = widen_narrow_types(compute_in_words(s));
-                       check_widened(s);
-                       s = delay_stores(legalize_vectors(s, LaneLimits::up_to(4)));
-                       check_legal(s, LaneLimits::up_to(4));
-                       return s;
-                   });
+                   [&] { return lower_for_vulkan(program, target, assumptions); });
 }
 
 TEST(IrFuzz, LoweringForVulkanKeepsTheMeaning) {

@@ -84,9 +84,11 @@ private:
         const Expr all = const_true(type.lanes());
         const Expr old = load(type, buffer, parts[0], all);
         const Expr named = Variable::make(type, "old");
-        const Expr updated = pick_.one_in(3)
-                                 ? Let::make("old", old, binary(binary(named, parts[1]), named))
-                                 : binary(old, parts[1]);
+        const int uses = pick_.among({1, 1, 2, 0});
+        const Expr updated = uses == 0 ? Let::make("old", old, parts[1])
+                             : uses == 1
+                                 ? binary(old, parts[1])
+                                 : Let::make("old", old, binary(binary(named, parts[1]), named));
         return Atomic::make("f", "", Store::make(buffer, updated, parts[0], {}, all, {}));
     }
 
