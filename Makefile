@@ -15,11 +15,11 @@ PHOTOGRAPH := build/astronaut.png
 INPUT = $(PHOTOGRAPH)
 OUTPUT = build/sharpened.png
 
-BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev libgtest-dev \
-    libgmock-dev libstb-dev spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev \
-    mesa-vulkan-drivers nlohmann-json3-dev
-TEST_PACKAGES := vulkan-validationlayers glslang-tools g++-aarch64-linux-gnu clang \
-    ocl-icd-libopencl1 pocl-opencl-icd
+BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev libstb-dev \
+    spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers \
+    nlohmann-json3-dev
+TEST_PACKAGES := libgtest-dev libgmock-dev vulkan-validationlayers glslang-tools \
+    g++-aarch64-linux-gnu clang ocl-icd-libopencl1 pocl-opencl-icd
 SANITIZE_PACKAGES := clang libclang-rt-dev llvm
 LINT_PACKAGES := git clang-format clang-tidy
 
@@ -42,7 +42,8 @@ SHELL := bash
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
-.PHONY: build demo test bench lint format install clean configure setup test-packages lint-packages
+.PHONY: build demo test bench lint format install clean configure configure-tests setup
+.PHONY: test-packages lint-packages
 .PHONY: sanitize sanitize-address sanitize-thread sanitize-packages fuzz-audit
 
 build: configure
@@ -56,7 +57,7 @@ demo: export DEMO_OUTPUT = $(OUTPUT)
 
 # Generators run during the build, and their modules are audited too.
 test: export LANEWISE_AUDIT = 1
-test: test-packages configure
+test: configure-tests
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \
 	    $(if $(filter none,$(SWIFTSHADER_ICD)),--exclude-regex swiftshader)
@@ -64,7 +65,7 @@ test: test-packages configure
 sanitize: sanitize-address sanitize-thread
 
 SUPPRESSIONS := $(CURDIR)/test/sanitizers
-configure_sanitizers = $(MAKE) --no-print-directory configure BUILD=build/$@ CMAKE_FLAGS='\
+configure_sanitizers = $(MAKE) --no-print-directory configure-tests BUILD=build/$@ CMAKE_FLAGS='\
     -DLANEWISE_SANITIZE=$(SANITIZERS) -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER_LAUNCHER= $(CMAKE_FLAGS)'
 sanitized_ctest = ctest --test-dir build/$@ -j $(JOBS) --output-on-failure --no-tests=error
@@ -90,7 +91,7 @@ sanitize-thread: export TSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/races.supp
 
 # Starts from the modules that the tests of the passes compile.
 CORPUS = build/fuzz-audit/corpus
-fuzz-audit: sanitize-packages configure
+fuzz-audit: sanitize-packages configure-tests
 	cmake --build $(BUILD) -j $(JOBS) --target lanewise_tests
 	LANEWISE_DUMP=$(CORPUS).dump $(BUILD)/test/lanewise_tests --gtest_brief=1 \
 	    --gtest_filter='-*Vulkan*.*:Apis*:*Fuzz*:*Property*'
@@ -112,7 +113,7 @@ install: build
 CXX_FILES = $(shell git ls-files '*.c' '*.cpp' '*.h')
 
 # The build writes headers that some sources include.
-lint: lint-packages configure
+lint: lint-packages configure-tests
 	clang-format --dry-run --Werror $(CXX_FILES)
 	ruff format --check
 	ruff check
@@ -127,11 +128,16 @@ format: lint-packages $(VENV)/installed
 clean:
 	rm -rf $(BUILD) $(BUILD)-wheel
 
-configure: setup $(VENV)/installed
+# The tests need packages that the other goals don't install, so only their goals configure them.
+configure: TESTS = OFF
+configure-tests: TESTS = ON
+configure-tests: test-packages
+configure configure-tests: setup $(VENV)/installed
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 	    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_PREFIX_PATH='$(abspath $(VENV))' \
 	    -DPython_EXECUTABLE='$(abspath $(VENV))/bin/python' \
 	    -DLANEWISE_BUILD_APPS=ON -DLANEWISE_BUILD_PYTHON=ON -DLANEWISE_BUILD_BENCHMARKS=ON \
+	    -DLANEWISE_BUILD_TESTS=$(TESTS) --no-warn-unused-cli \
 	    -DLANEWISE_SWIFTSHADER_ICD='$(SWIFTSHADER_ICD)' $(CMAKE_FLAGS)
 
 $(VENV)/installed: requirements-dev.txt | setup
