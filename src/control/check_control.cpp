@@ -3,6 +3,8 @@
 #include "control/departures.h"
 #include "control/thread_body.h"
 #include "ir/errors.h"
+#include "ir/intrinsics.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 

@@ -6,7 +6,10 @@
 #include "ir/dead_lets.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/intrinsics.h"
 #include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
@@ -90,35 +93,29 @@ Stmt only_checks(const Stmt &s, bool values) {
     return map_children(s, [&](const Stmt &child) { return only_checks(child, values); });
 }
 
-class CheckExtractor : public FuncTrackingMutator {
+/// Every statement gets a prelude of its own, so this mutator has to see each link of a chain.
+class CheckExtractor : public IRMutator {
 public:
-    CheckExtractor(CheckTable *table, std::string func)
-        : table_(table), kernel_func_(std::move(func)) {}
+    CheckExtractor(CheckTable *table, std::string func) : table_(table), func_(std::move(func)) {}
 
     Stmt mutate(const Stmt &s) override {
-        return with_prelude([&] { return FuncTrackingMutator::mutate(s); });
+        return with_prelude([&] { return IRMutator::mutate(s); });
     }
 
     Expr mutate(const Expr &e) override { return extract(e, Expr()); }
 
 private:
-    using FuncTrackingMutator::visit;
-
-    /// A let, or else a statement, that has to come before the statement being rewritten.
-    struct Step {
-        Bindings::Binding let;
-        Stmt statement;
-    };
+    using IRMutator::visit;
 
     template <typename Make>
     Stmt with_prelude(Make &&make) {
         const ScopedValue<std::vector<Step>> outer(prelude_, {});
         Stmt s = make();
         for (const Step &step : reverse_view(prelude_)) {
-            if (!step.statement.defined()) {
-                s = LetStmt::make(step.let.name, step.let.value, s);
+            if (const auto *let = std::get_if<Bindings::Binding>(&step)) {
+                s = LetStmt::make(let->name, let->value, s);
             } else {
-                s = is_no_op(s) ? step.statement : Block::make(step.statement, s);
+                s = is_no_op(s) ? std::get<Stmt>(step) : Block::make(std::get<Stmt>(step), s);
             }
         }
         return s;
@@ -128,10 +125,15 @@ private:
         Bindings fresh;
         Expr variable = fresh.bind(value, "checked");
         for (const Bindings::Binding &let : fresh.list()) {
-            prelude_.push_back({let, {}});
+            prelude_.emplace_back(let);
             table_->add_variable(let.name);
         }
         return variable;
+    }
+
+    Stmt visit(const ProducerConsumer *op) override {
+        const ScopedValue<std::string> func(func_, op->is_producer ? op->name : func_);
+        return IRMutator::visit(op);
     }
 
     Stmt visit(const AssertStmt *op) override {
@@ -142,13 +144,13 @@ private:
     Stmt visit(const LetStmt *op) override {
         // Halide shares equal messages and parts of them, but a kernel has no strings.
         return is_message(op->value) ? mutate(substitute(op->name, op->value, op->body))
-                                     : FuncTrackingMutator::visit(op);
+                                     : IRMutator::visit(op);
     }
 
     /// The update may be tried many times, so its checks go before it.
     Stmt visit(const Atomic *op) override {
         if (!table_ || !has_checks_or_exits(op)) {
-            return FuncTrackingMutator::visit(op);
+            return IRMutator::visit(op);
         }
         const Stmt lowered = mutate(op->body);
         const auto reads_updated_buffer = [&](const Expr &e) {
@@ -163,7 +165,7 @@ private:
                        op->producer_name);
         }
         return Block::make(remove_dead_lets(only_checks(lowered, true)),
-                           CheckExtractor(nullptr, func()).mutate(Stmt(op)));
+                           CheckExtractor(nullptr, func_).mutate(Stmt(op)));
     }
 
     /// Moves the checks of `e` into the prelude. Only the lanes in `mask` are live: it is
@@ -182,8 +184,7 @@ private:
         }
         if (may_depart(e)) {
             const Stmt exit = make_statement(Intrinsic::Exit);
-            prelude_.push_back(
-                {{}, mask.defined() ? IfThenElse::make(any_lane(mask), exit) : exit});
+            prelude_.emplace_back(mask.defined() ? IfThenElse::make(any_lane(mask), exit) : exit);
             return make_zero(e.type());
         }
         if (const auto *let = e.as<Let>()) {
@@ -196,20 +197,14 @@ private:
     }
 
     Expr extract_from_operands(const Expr &e, const Expr &mask) {
-        struct Operands : IRMutator {
-            std::function<Expr(const Expr &)> rewrite;
 
-            using IRMutator::mutate;
-            Expr mutate(const Expr &operand) override { return rewrite(operand); }
-        } operands;
         int offset = 0;
-        operands.rewrite = [&](const Expr &operand) {
+        return map_operands(e, [&](const Expr &operand) {
             const int lanes = operand.type().lanes();
             const Expr live = operand_mask(e, mask, lanes, offset);
             offset += lanes;
             return extract(operand, live);
-        };
-        return operands.IRMutator::mutate(e);
+        });
     }
 
     Expr extract_from_let(const Let *op, const Expr &mask) {
@@ -262,22 +257,18 @@ private:
                 return pick_lane(chosen, guard_value(shown, words));
             });
         });
-        prelude_.push_back({{}, IfThenElse::make(any_lane(failed), trap)});
-    }
-
-    const std::string &func() const {
-        return current_func().empty() ? kernel_func_ : current_func();
+        prelude_.emplace_back(IfThenElse::make(any_lane(failed), trap));
     }
 
     Expr unreachable_message() const {
-        const std::string text = fmt::format("Func \"{}\" ran code that is marked so.\n", func());
+        const std::string text = fmt::format("Func \"{}\" ran code that is marked so.\n", func_);
         return Call::make(Int(32), "halide_error_requirement_failed",
                           {Expr("unreachable"), Expr(text)}, Call::Extern);
     }
 
     CheckTable *table_;
-    std::string kernel_func_;
-    std::vector<Step> prelude_;
+    std::string func_;
+    std::vector<Step> prelude_;  // what has to come before the statement being rewritten
 };
 
 }  // namespace

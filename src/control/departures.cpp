@@ -1,5 +1,8 @@
 #include "control/departures.h"
 
+#include "ir/mutator.h"
+#include "ir/statements.h"
+
 namespace lanewise {
 
 Stmt rewrite_departures(const Stmt &s, const Uniformity &uniformity, Surroundings surroundings,

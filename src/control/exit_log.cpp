@@ -3,6 +3,7 @@
 #include "control/statements.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/intrinsics.h"
 
 #include <fmt/ranges.h>
 

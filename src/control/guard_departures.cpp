@@ -2,6 +2,9 @@
 
 #include "control/departures.h"
 #include "control/thread_body.h"
+#include "ir/intrinsics.h"
+#include "ir/mutator.h"
+#include "ir/statements.h"
 
 #include <algorithm>
 

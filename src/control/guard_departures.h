@@ -2,6 +2,7 @@
 
 #include "control/exit_log.h"
 #include "control/statements.h"
+#include "ir/intrinsics.h"
 
 #include <lanewise/passes.h>
 

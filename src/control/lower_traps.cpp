@@ -6,6 +6,9 @@
 #include "control/thread_body.h"
 #include "control/votes.h"
 #include "ir/expressions.h"
+#include "ir/intrinsics.h"
+#include "ir/mutator.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {

@@ -1,13 +1,13 @@
 #include "control/refuse_printing.h"
 
 #include "ir/errors.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
 
-class PrintFinder : public FuncTrackingMutator {
-    using FuncTrackingMutator::visit;
+class PrintFinder : public Mutator {
+    using Mutator::visit;
 
     Expr visit(const Call *op) override {
         if (op->name == "halide_print") {
@@ -21,14 +21,14 @@ class PrintFinder : public FuncTrackingMutator {
                        "off, or compute it and the Funcs that load from it on the host.",
                        traced ? traced->value : current_func());
         }
-        return FuncTrackingMutator::visit(op);
+        return Mutator::visit(op);
     }
 };
 
 }  // namespace
 
 void refuse_printing(const Stmt &kernel) {
-    PrintFinder().mutate(kernel);
+    PrintFinder().apply(kernel);
 }
 
 }  // namespace lanewise

@@ -6,8 +6,10 @@
 #include "control/votes.h"
 #include "ir/bindings.h"
 #include "ir/errors.h"
-#include "ir/expressions.h"
 #include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
@@ -71,25 +73,25 @@ private:
     Stmt repair_loop(const For *op, const Expr &guard) {
         const Uniformity::Facts &facts = uniformity_.of(op);
         if (!facts.value && !facts.loop_min) {
-            return For::make(op->name, op->min, op->extent, op->for_type, op->partition_policy,
-                             op->device_api, repair_inside(op, op->body, guard));
+            return with_body(op, repair_inside(op, op->body, guard));
         }
         Bindings lets;
         const Expr min = lets.bind(guard_value(guard, op->min), "min");
         const std::string name = op->name + "." + unique_name('l');
         const Expr trip = Variable::make(Int(32), name);
         const auto loop = [&](const Expr &trips, const Expr &active) {
-            return For::make(
-                name, 0, trips, op->for_type, op->partition_policy, op->device_api,
+            return make_loop(
+                name, trips,
                 LetStmt::make(op->name, Add::make(min, trip), repair_inside(op, op->body, active)));
         };
         if (!facts.value) {
-            return lets.wrap(loop(op->extent, guard));
+            return lets.wrap(loop(extent_of(op), guard));
         }
         log_.add_loop(op, *facts.value);
-        const Expr extent = lets.bind(
-            guard.defined() ? Select::make(guard, guard_value(guard, op->extent), 0) : op->extent,
-            "extent");
+        const Expr extent =
+            lets.bind(guard.defined() ? Select::make(guard, guard_value(guard, extent_of(op)), 0)
+                                      : extent_of(op),
+                      "extent");
         const auto padded = [&](const Expr &trips) { return loop(trips, trip < extent); };
         return lets.wrap(features_.barriers_may_depend_on_memory
                              ? vote_for_maximum(kernel_, extent, padded)

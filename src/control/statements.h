@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/intrinsics.h"
+#include "ir/statements.h"
 
 #include <functional>
 #include <unordered_map>
@@ -25,39 +26,8 @@ bool is_assert(const Stmt &s);
 /// Whether `e` itself is a `require` or an `unreachable`.
 bool is_check(const Expr &e);
 
-Expr load_word(Type type, const std::string &buffer, const Expr &index);
-Stmt store_word(const std::string &buffer, const Expr &index, const Expr &value);
-
-/// The statements of a Block in order, or `s` alone.
-std::vector<Stmt> flatten(const Stmt &s);
-
-/// A Block, or a no-op if there are no statements.
-Stmt sequence(const std::vector<Stmt> &statements);
-
-/// `s` with `rewrite` applied to the statements directly inside it, in order.
-Stmt map_children(const Stmt &s, const std::function<Stmt(const Stmt &)> &rewrite);
-
-/// The first statement in `s`, itself included, that `test` accepts. Undefined if there is none.
-Stmt find_statement(const Stmt &s, const std::function<bool(const Stmt &)> &test);
-
-/// Whether `test` holds for a node of any expression in `s`.
-bool any_expression(const Stmt &s, const std::function<bool(const Expr &)> &test);
-
 /// `condition`, in the lanes where `guard` holds. An undefined guard always holds.
 Expr both(const Expr &guard, const Expr &condition);
-
-/// Tells whether a statement is, or holds, one of some kind. It looks at each node once.
-class Contains {
-public:
-    explicit Contains(std::function<bool(const Stmt &)> test) : test_(std::move(test)) {}
-
-    bool operator()(const Stmt &s);
-
-private:
-    std::function<bool(const Stmt &)> test_;
-    // Holding each statement keeps its address from being reused.
-    std::unordered_map<const IRNode *, std::pair<Stmt, bool>> known_;
-};
 
 /// The statements of `block`, with each run of barrier-free ones joined into one.
 std::vector<Stmt> split_at_barriers(const Stmt &block, Contains &has_barrier);

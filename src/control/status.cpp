@@ -3,13 +3,16 @@
 #include "control/statements.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/intrinsics.h"
 #include "ir/kernel_memory.h"
+#include "ir/nodes.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
 
 Expr status_word(size_t index) {
-    return load_word(UInt(32), status_buffer, static_cast<int>(index));
+    return make_load(status_buffer, UInt(32), static_cast<int>(index));
 }
 
 Expr as_type(Type type, const Expr &e) {
@@ -50,21 +53,13 @@ bool is_host_only(const Expr &e) {
 
 CheckTable::CheckTable(const Stmt &kernel, const ControlFeatures &features)
     : reports_values_(features.has_compare_and_swap) {
-    struct Collector : IRGraphVisitor {
-        std::set<std::string> names;
-
-        using IRGraphVisitor::visit;
-        void visit(const LetStmt *op) override {
-            names.insert(op->name);
-            IRGraphVisitor::visit(op);
+    for_each_statement(kernel, [&](const Stmt &s) {
+        if (const auto *let = s.as<LetStmt>()) {
+            add_variable(let->name);
+        } else if (const auto *loop = s.as<For>()) {
+            add_variable(loop->name);
         }
-        void visit(const For *op) override {
-            names.insert(op->name);
-            IRGraphVisitor::visit(op);
-        }
-    } collector;
-    kernel.accept(&collector);
-    kernel_variables_ = std::move(collector.names);
+    });
 }
 
 bool CheckTable::host_can_compute(const Expr &e) const {
@@ -142,14 +137,14 @@ Stmt CheckTable::report() const {
 Stmt record_failure(const Call *trap, const ControlFeatures &features) {
     const int check = static_cast<int>(trap->args[0].as<IntImm>()->value);
     if (!features.has_compare_and_swap) {
-        return store_word(status_buffer, check - 1, make_one(UInt(32)));
+        return make_store(status_buffer, make_one(UInt(32)), check - 1);
     }
     const Expr found =
         make_intrinsic(Intrinsic::CompareAndSwap, UInt(32),
                        {Expr(status_buffer), 0, make_zero(UInt(32)), make_const(UInt(32), check)});
     std::vector<Stmt> stores;
     for (size_t i = 1; i < trap->args.size(); i++) {
-        stores.push_back(store_word(status_buffer, static_cast<int>(i), trap->args[i]));
+        stores.push_back(make_store(status_buffer, trap->args[i], static_cast<int>(i)));
     }
     return stores.empty() ? Evaluate::make(found) : IfThenElse::make(found == 0, sequence(stores));
 }

@@ -3,6 +3,9 @@
 #include "control/statements.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
@@ -24,9 +27,8 @@ public:
             return wrap_in_sunk(s);
         }
         if (const auto *loop = s.as<For>(); loop && is_frame(s)) {
-            return For::make(loop->name, for_host(loop->min), for_host(loop->extent),
-                             loop->for_type, loop->partition_policy, loop->device_api,
-                             sink(loop->body));
+            return with_bounds(loop, for_host(loop->min), for_host(extent_of(loop)),
+                               sink(loop->body));
         }
         if (const auto *allocate = s.as<Allocate>()) {
             return sink_through(allocate);
@@ -52,8 +54,7 @@ private:
             extents.push_back(for_host(extent));
         }
         const Stmt body = Block::make(sink(without_free(op->body, op->name)), Free::make(op->name));
-        return Allocate::make(op->name, op->type, op->memory_type, extents, op->condition, body,
-                              op->new_expr, op->free_function, op->padding);
+        return with_shape(op, op->type, extents, body);
     }
 
     static Stmt without_free(const Stmt &s, const std::string &name) {

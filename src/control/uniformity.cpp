@@ -4,7 +4,11 @@
 #include "control/votes.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/intrinsics.h"
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
@@ -85,14 +89,14 @@ private:
     void analyze_loop(const For *op) {
         if (is_gpu(op->for_type)) {
             Cause cause;
-            if (op->for_type != ForType::GPUBlock && !is_const_one(op->extent)) {
+            if (op->for_type != ForType::GPUBlock && !is_const_one(extent_of(op))) {
                 cause = "the thread id " + op->name;
             }
             const ScopedBinding<Cause> binding(variables_, op->name, cause);
             analyze(op->body);
             return;
         }
-        const Cause extent = note(record(op).value, op->extent);
+        const Cause extent = note(record(op).value, extent_of(op));
         const ScopedBinding<Cause> binding(variables_, op->name,
                                            note(record(op).loop_min, op->min));
         analyze_inside(op, extent);
@@ -185,7 +189,7 @@ std::string describe(const DivergentBarrier &found) {
     const auto &[barrier, divergence] = found;
     const auto *loop = divergence.branch.as<For>();
     const std::string branch =
-        loop ? fmt::format("for ({}, {}, {})", loop->name, loop->min, loop->extent)
+        loop ? fmt::format("for ({}, {}, {})", loop->name, loop->min, extent_of(loop))
              : fmt::format("if ({})", divergence.branch.as<IfThenElse>()->condition);
     return fmt::format("  the barrier:      {}\n  is under:         {}\n  which depends on: {}\n",
                        barrier.as<Evaluate>()->value, branch, divergence.cause);

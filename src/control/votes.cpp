@@ -1,8 +1,12 @@
 #include "control/votes.h"
 
 #include "control/statements.h"
+#include "ir/intrinsics.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
@@ -20,7 +24,7 @@ Stmt reset(const Stmt &kernel, int word) {
             is_first = is_first.defined() ? is_first && at_start : at_start;
         }
     }
-    const Stmt store = store_word(vote_buffer, word, 0);
+    const Stmt store = make_store(vote_buffer, 0, word);
     return Block::make(is_first.defined() ? IfThenElse::make(is_first, store) : store,
                        make_barrier());
 }
@@ -29,12 +33,12 @@ Stmt reset(const Stmt &kernel, int word) {
 /// reads.
 Stmt read_vote(int word, const std::function<Stmt(const Expr &)> &use) {
     const std::string name = "vote." + unique_name('l');
-    return LetStmt::make(name, load_word(Int(32), vote_buffer, word),
+    return LetStmt::make(name, make_load(vote_buffer, Int(32), word),
                          Block::make(make_barrier(), use(Variable::make(Int(32), name))));
 }
 
 /// Puts the votes at the end of the allocation `host`.
-class VoteMover : public IRMutator {
+class VoteMover : public Mutator {
 public:
     explicit VoteMover(const Allocate *host) : host_(host) {
         Expr bytes = element_bytes();
@@ -45,28 +49,27 @@ public:
     }
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
     int element_bytes() const { return host_->type.bytes() * host_->type.lanes(); }
 
     Expr visit(const Load *op) override {
-        return op->name == vote_buffer ? load_word(op->type, host_->name, first_word_ + op->index)
-                                       : IRMutator::visit(op);
+        return op->name == vote_buffer ? make_load(host_->name, op->type, first_word_ + op->index)
+                                       : Mutator::visit(op);
     }
 
     Stmt visit(const Store *op) override {
-        return op->name == vote_buffer ? store_word(host_->name, first_word_ + op->index, op->value)
-                                       : IRMutator::visit(op);
+        return op->name == vote_buffer ? make_store(host_->name, op->value, first_word_ + op->index)
+                                       : Mutator::visit(op);
     }
 
     Stmt visit(const Allocate *op) override {
         if (op != host_) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
         const Expr bytes = (first_word_ + vote_words) * word_bytes;
         const Expr extent = simplify((bytes + (element_bytes() - 1)) / element_bytes());
-        return Allocate::make(op->name, op->type, op->memory_type, {extent}, op->condition,
-                              mutate(op->body), op->new_expr, op->free_function, op->padding);
+        return with_shape(op, op->type, {extent}, mutate(op->body));
     }
 
     const Allocate *host_;
@@ -81,10 +84,9 @@ Stmt allocate_in_innermost_block(const Stmt &s) {
         if (has_blocks(child)) {
             return allocate_in_innermost_block(child);
         }
-        return s.as<For>()
-                   ? Allocate::make(vote_buffer, Int(32), MemoryType::GPUShared, {vote_words},
-                                    const_true(), Block::make(child, Free::make(vote_buffer)))
-                   : child;
+        return s.as<For>() ? make_array(vote_buffer, Int(32), MemoryType::GPUShared, vote_words,
+                                        Block::make(child, Free::make(vote_buffer)))
+                           : child;
     });
 }
 
@@ -95,7 +97,7 @@ Stmt open_vote_to_leave(const Stmt &kernel) {
 }
 
 Stmt vote_to_leave() {
-    return store_word(vote_buffer, leave_word, 1);
+    return make_store(vote_buffer, 1, leave_word);
 }
 
 Stmt leave_if_voted(const Expr &fences) {
@@ -114,10 +116,9 @@ Stmt vote_for_maximum(const Stmt &kernel, const Expr &value,
     const Expr bit = Expr(1 << (bits - 1)) >> cast(UInt(32), Variable::make(Int(32), round));
     const Stmt raise = read_vote(maximum_word, [&](const Expr &so_far) {
         return IfThenElse::make(value >= so_far + bit,
-                                store_word(vote_buffer, maximum_word, so_far + bit));
+                                make_store(vote_buffer, so_far + bit, maximum_word));
     });
-    const Stmt rounds = For::make(round, 0, bits, ForType::Serial, Partition::Never,
-                                  DeviceAPI::None, Block::make(make_barrier(), raise));
+    const Stmt rounds = make_loop(round, bits, Block::make(make_barrier(), raise));
     return Block::make(
         {reset(kernel, maximum_word), rounds, make_barrier(), read_vote(maximum_word, use)});
 }
@@ -130,7 +131,7 @@ Stmt allocate_votes(const Stmt &kernel, const ControlFeatures &features) {
     if (memory.shared.empty() || features.has_several_shared_allocations) {
         return allocate_in_innermost_block(kernel);
     }
-    return VoteMover(memory.shared[0]).mutate(kernel);
+    return VoteMover(memory.shared[0]).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -4,6 +4,7 @@
 #include "driver/portable_passes.h"
 #include "driver/vulkan_passes.h"
 #include "ir/kernel.h"
+#include "ir/lane_limits.h"
 #include "portable/atomics.h"
 
 namespace lanewise {

@@ -3,7 +3,9 @@
 #include "control/control_passes.h"
 #include "control/statements.h"
 #include "ir/errors.h"
+#include "ir/intrinsics.h"
 #include "ir/kernel_memory.h"
+#include "ir/lane_limits.h"
 #include "legalize/check_legal.h"
 #include "legalize/legalize_vectors.h"
 

@@ -4,6 +4,7 @@
 #include "driver/kernel_report.h"
 #include "driver/pass_runner.h"
 #include "fixup/strengthen_barriers.h"
+#include "ir/bindings.h"
 #include "legalize/check_legal.h"
 #include "legalize/legalize_vectors.h"
 #include "lower/check_lowered.h"

@@ -13,6 +13,7 @@
 #include "ir/dead_lets.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "ir/lane_limits.h"
 #include "legalize/check_legal.h"
 #include "legalize/legalize_vectors.h"
 #include "lower/check_lowered.h"

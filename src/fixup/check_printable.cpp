@@ -2,9 +2,9 @@
 
 #include "fixup/constant_lanes.h"
 #include "fixup/strengthen_barriers.h"
+#include "ir/bindings.h"
 #include "ir/errors.h"
-#include "ir/expressions.h"
-#include "ir/intrinsics.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
@@ -16,11 +16,11 @@ void expect(bool holds, const char *fault, const Node &node) {
     }
 }
 
-class PrintableChecker : public IRMutator {
+class PrintableChecker : public ScopedMutator<std::optional<ConstantLanes>> {
 public:
     explicit PrintableChecker(int fences) : fences_(fences) {}
 
-    using IRMutator::mutate;
+    using ScopedMutator::mutate;
     Expr mutate(const Expr &e) override {
         const Type type = e.type();
         expect(type.lanes() <= 4, "a vector of more than four lanes", e);
@@ -28,11 +28,11 @@ public:
         expect(!e.as<Ramp>(), "a Ramp that is no address", e);
         expect(!e.as<VectorReduce>(), "a VectorReduce", e);
         expect(!e.as<Mod>() && (!e.as<Div>() || type.is_float()), "a Euclidean division", e);
-        return IRMutator::mutate(e);
+        return mutate_operands(e);
     }
 
 private:
-    using IRMutator::visit;
+    using ScopedMutator::visit;
 
     template <typename Node>
     void check_access(const Node &node, Type type, const Expr &index, const Expr &predicate) {
@@ -62,10 +62,10 @@ private:
     }
 
     Expr visit(const Mul *op) override {
-        expect(!has_negative_lane(constant_lanes(op->a, lets_)) &&
-                   !has_negative_lane(constant_lanes(op->b, lets_)),
+        expect(!has_negative_lane(constant_lanes(op->a, scope())) &&
+                   !has_negative_lane(constant_lanes(op->b, scope())),
                "a product with a negative constant", Expr(op));
-        return IRMutator::visit(op);
+        return ScopedMutator::visit(op);
     }
 
     Expr visit(const Call *op) override {
@@ -79,29 +79,13 @@ private:
                 expect(arg.type().lanes() == op->type.lanes(), "a call of mixed widths", Expr(op));
             }
         }
-        return IRMutator::visit(op);
+        return ScopedMutator::visit(op);
     }
 
-    Expr visit(const Let *op) override { return visit_let(op); }
-    Stmt visit(const LetStmt *op) override { return visit_let(op); }
-
-    template <typename LetNode>
-    const LetNode *visit_let(const LetNode *op) {
-        mutate(op->value);
-        const ScopedBinding binding(lets_, op->name, constant_lanes(op->value, lets_));
-        mutate(op->body);
-        return op;
-    }
-
-    // The extents of GPU loops and of shared arrays are the host's to compute.
-    Stmt visit(const For *op) override {
-        if (!is_gpu(op->for_type)) {
-            mutate(op->min);
-            mutate(op->extent);
-        }
-        const ScopedBinding binding(lets_, op->name, std::optional<ConstantLanes>());
-        mutate(op->body);
-        return op;
+    std::optional<ConstantLanes> bind_let(const std::string &name, const Expr &value,
+                                          Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        return constant_lanes(value, scope());
     }
 
     Stmt visit(const Allocate *op) override {
@@ -117,13 +101,12 @@ private:
     }
 
     int fences_;
-    ConstantScope lets_;
 };
 
 }  // namespace
 
 void check_printable(const Stmt &kernel) {
-    PrintableChecker(required_fences(kernel)).mutate(kernel);
+    PrintableChecker(required_fences(kernel)).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -1,6 +1,6 @@
 #include "fixup/compare_int64_unsigned.h"
 
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
@@ -29,7 +29,7 @@ class CompareInt64Unsigned : public DeviceCodeMutator {
 }  // namespace
 
 Stmt compare_int64_unsigned(const Stmt &kernel) {
-    return CompareInt64Unsigned().mutate(kernel);
+    return CompareInt64Unsigned().apply(kernel);
 }
 
 }  // namespace lanewise

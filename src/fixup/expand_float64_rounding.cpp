@@ -1,6 +1,6 @@
 #include "fixup/expand_float64_rounding.h"
 
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 #include "lower/expansion.h"
 #include "lower/real.h"
 
@@ -30,7 +30,7 @@ class ExpandFloat64Rounding : public DeviceCodeMutator {
 }  // namespace
 
 Stmt expand_float64_rounding(const Stmt &kernel) {
-    return ExpandFloat64Rounding().mutate(kernel);
+    return ExpandFloat64Rounding().apply(kernel);
 }
 
 }  // namespace lanewise

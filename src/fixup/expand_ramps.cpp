@@ -2,12 +2,14 @@
 
 #include "fixup/constant_lanes.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 
 namespace lanewise {
 namespace {
 
-class RampExpander : public IRMutator {
-    using IRMutator::visit;
+class RampExpander : public Mutator {
+    using Mutator::visit;
 
     Expr visit(const Ramp *op) override {
         const Type type = op->type;
@@ -41,20 +43,20 @@ class RampExpander : public IRMutator {
     }
 
     Expr visit(const Load *op) override {
-        return Load::make(op->type, op->name, mutate_address(op->index), op->image, op->param,
-                          mutate(op->predicate), op->alignment);
+        return make_load(op, op->type, mutate_address(op->index), mutate(op->predicate),
+                         op->alignment);
     }
 
     Stmt visit(const Store *op) override {
-        return Store::make(op->name, mutate(op->value), mutate_address(op->index), op->param,
-                           mutate(op->predicate), op->alignment);
+        return make_store(op, mutate(op->value), mutate_address(op->index), mutate(op->predicate),
+                          op->alignment);
     }
 };
 
 }  // namespace
 
 Stmt expand_ramps(const Stmt &kernel) {
-    return RampExpander().mutate(kernel);
+    return RampExpander().apply(kernel);
 }
 
 }  // namespace lanewise

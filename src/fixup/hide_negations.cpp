@@ -2,8 +2,9 @@
 
 #include "ir/bindings.h"
 #include "ir/intrinsics.h"
-#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "runtime/kernel_table.h"
 
 namespace lanewise {
@@ -23,18 +24,17 @@ enum Form : uint8_t {
 
 using Forms = unsigned;
 
-class HideNegations : public DeviceCodeMutator {
+class HideNegations : public ScopedMutator<Forms> {
 public:
     explicit HideNegations(const Stmt &kernel) : memory_(find_kernel_memory(kernel)) {}
 
     Stmt rewrite(const For *kernel) {
         const Stmt body = mutate(kernel->body);
-        return For::make(kernel->name, kernel->min, kernel->extent, kernel->for_type,
-                         kernel->partition_policy, kernel->device_api, prologue_.wrap(body));
+        return with_body(kernel, prologue_.wrap(body));
     }
 
 private:
-    using DeviceCodeMutator::visit;
+    using ScopedMutator::visit;
 
     struct Operand {
         Expr value;
@@ -84,7 +84,7 @@ private:
 
     Expr visit(const Min *op) override {
         if (!is_int32(op)) {
-            return DeviceCodeMutator::visit(op);
+            return ScopedMutator::visit(op);
         }
         const auto [a, b] = mutate_choices(op->a, op->b, Minimum, MinimumOfNegation);
         return Min::make(a, b);
@@ -92,7 +92,7 @@ private:
 
     Expr visit(const Max *op) override {
         if (!is_int32(op)) {
-            return DeviceCodeMutator::visit(op);
+            return ScopedMutator::visit(op);
         }
         const auto [a, b] = mutate_choices(op->a, op->b, Maximum, MaximumOfNegation);
         return Max::make(a, b);
@@ -100,7 +100,7 @@ private:
 
     Expr visit(const Select *op) override {
         if (!is_int32(op)) {
-            return DeviceCodeMutator::visit(op);
+            return ScopedMutator::visit(op);
         }
         const Expr condition = mutate_apart(op->condition).value;
         const auto [a, b] =
@@ -111,7 +111,7 @@ private:
     template <typename Node>
     Expr visit_arithmetic(const Node *op, bool may_negate) {
         const Forms outer = std::exchange(forms_, 0);
-        Expr result = DeviceCodeMutator::visit(op);
+        Expr result = ScopedMutator::visit(op);
         if (may_negate && !op->type.is_float()) {
             // The negation of a minimum is a maximum of negations.
             forms_ |= (forms_ & Extremum) != 0 ? AnyForm : Negation;
@@ -136,28 +136,24 @@ private:
             forms_ = AnyForm;
         }
         const ScopedValue<Forms> address_is_no_part_of_the_value(forms_);
-        return DeviceCodeMutator::visit(op);
+        return ScopedMutator::visit(op);
     }
 
     Expr visit(const Variable *op) override {
-        if (const Forms *forms = lets_.find(op->name)) {
+        if (const Forms *forms = scope().find(op->name)) {
             forms_ |= *forms;
         }
         return op;
     }
 
-    template <typename LetOrLetStmt>
-    auto visit_let(const LetOrLetStmt *op) -> decltype(op->body) {
-        const Operand operand = mutate_apart(op->value);
-        const ScopedBinding binding(lets_, op->name, operand.forms);
-        return LetOrLetStmt::make(op->name, operand.value, mutate(op->body));
+    Forms bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        const Operand operand = mutate_apart(value);
+        lets.append({name, operand.value});
+        return operand.forms;
     }
 
-    Expr visit(const Let *op) override { return visit_let(op); }
-    Stmt visit(const LetStmt *op) override { return visit_let(op); }
-
     const KernelMemory memory_;
-    Scope<Forms> lets_;
+
     Forms forms_ = 0;  // of the operand that is being mutated, so far
     Bindings prologue_;
     Expr zero_;

@@ -1,20 +1,21 @@
 #include "fixup/strengthen_barriers.h"
 
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
 
-class BarrierStrengthener : public IRMutator {
+class BarrierStrengthener : public Mutator {
 public:
     explicit BarrierStrengthener(int fences) : fences_(fences) {}
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
     Expr visit(const Call *op) override {
         if (!op->is_intrinsic(Call::gpu_thread_barrier)) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
         const int mask = static_cast<int>(as_const_int(op->args[0]).value_or(0)) | fences_;
         return Call::make(op->type, Call::gpu_thread_barrier, {mask}, op->call_type);
@@ -38,7 +39,7 @@ int required_fences(const Stmt &kernel) {
 }
 
 Stmt strengthen_barriers(const Stmt &kernel) {
-    return BarrierStrengthener(required_fences(kernel)).mutate(kernel);
+    return BarrierStrengthener(required_fences(kernel)).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -3,6 +3,7 @@
 #include "fixup/constant_lanes.h"
 #include "ir/bindings.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
 
 #include <algorithm>
 
@@ -50,16 +51,16 @@ Expr negated_term(const Expr &e) {
                                                                               : Expr();
 }
 
-class Subtracter : public IRMutator {
-    using IRMutator::visit;
+class Subtracter : public ScopedMutator<std::optional<ConstantLanes>, Mutator> {
+    using ScopedMutator::visit;
 
     Expr visit(const Mul *op) override {
-        const std::optional<ConstantLanes> a = constant_lanes(op->a, lets_);
-        const std::optional<ConstantLanes> b = constant_lanes(op->b, lets_);
+        const std::optional<ConstantLanes> a = constant_lanes(op->a, scope());
+        const std::optional<ConstantLanes> b = constant_lanes(op->b, scope());
         if (!has_negative_lane(a) && !has_negative_lane(b)) {
-            return IRMutator::visit(op);
+            return ScopedMutator::visit(op);
         }
-        if (const std::optional<ConstantLanes> product = constant_lanes(op, lets_)) {
+        if (const std::optional<ConstantLanes> product = constant_lanes(op, scope())) {
             return make_constant(op->type, *product);
         }
         if (b) {
@@ -69,7 +70,7 @@ class Subtracter : public IRMutator {
     }
 
     Expr visit(const Add *op) override {
-        Expr sum = IRMutator::visit(op);
+        Expr sum = ScopedMutator::visit(op);
         const auto *add = sum.as<Add>();
         if (const Expr term = negated_term(add->b); term.defined()) {
             return Sub::make(add->a, term);
@@ -80,33 +81,17 @@ class Subtracter : public IRMutator {
         return sum;
     }
 
-    Expr visit(const Let *op) override {
-        Expr value = mutate(op->value);
-        const ScopedBinding binding(lets_, op->name, constant_lanes(value, lets_));
-        return Let::make(op->name, std::move(value), mutate(op->body));
+    std::optional<ConstantLanes> bind_let(const std::string &name, const Expr &value,
+                                          Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        return constant_lanes(lets.list().back().value, scope());
     }
-
-    Stmt visit(const LetStmt *op) override {
-        Expr value = mutate(op->value);
-        const ScopedBinding binding(lets_, op->name, constant_lanes(value, lets_));
-        return LetStmt::make(op->name, std::move(value), mutate(op->body));
-    }
-
-    Stmt visit(const For *op) override {
-        Expr min = mutate(op->min);
-        Expr extent = mutate(op->extent);
-        const ScopedBinding binding(lets_, op->name, std::optional<ConstantLanes>());
-        return For::make(op->name, std::move(min), std::move(extent), op->for_type,
-                         op->partition_policy, op->device_api, mutate(op->body));
-    }
-
-    ConstantScope lets_;
 };
 
 }  // namespace
 
 Stmt subtract_negative_multiples(const Stmt &kernel) {
-    return Subtracter().mutate(kernel);
+    return Subtracter().apply(kernel);
 }
 
 }  // namespace lanewise

@@ -6,6 +6,9 @@ target_sources(lanewise PRIVATE
     kernel.cpp
     kernel_memory.cpp
     lane_limits.cpp
+    mutator.cpp
+    nodes.cpp
     reductions.cpp
     reinterpret.cpp
-    scalarize_atomics.cpp)
+    scalarize_atomics.cpp
+    statements.cpp)

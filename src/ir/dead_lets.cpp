@@ -1,47 +1,40 @@
 #include "ir/dead_lets.h"
 
+#include "ir/bindings.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
 
 #include <unordered_set>
 
 namespace lanewise {
 namespace {
 
-class RemoveDeadLets : public IRMutator {
-    using IRMutator::visit;
+class RemoveDeadLets : public Mutator {
+    using Mutator::visit;
 
     Expr visit(const Variable *op) override {
         used_.insert(op->name);
         return op;
     }
-    Expr visit(const Let *op) override { return visit_chain(op); }
-    Stmt visit(const LetStmt *op) override { return visit_chain(op); }
 
     Stmt visit(const Atomic *op) override {
         if (const auto *first = op->body.as<LetStmt>(); first && first->value.as<Load>()) {
             used_.insert(first->name);
         }
-        return IRMutator::visit(op);
+        return Mutator::visit(op);
     }
 
-    template <typename LetNode>
-    auto visit_chain(const LetNode *op) -> decltype(op->body) {
-        std::vector<const LetNode *> chain;
-        for (; op; op = op->body.template as<LetNode>()) {
-            chain.push_back(op);
+    // The value is visited last, and only if the let stays, so a dead let keeps nothing alive.
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, value});
+    }
+
+    void leave_let(const std::string &name, Bindings &lets) override {
+        const Expr value = std::exchange(lets, {}).list().front().value;
+        // Loads and stores use a pointer by its name, with no Variable.
+        if (used_.count(name) != 0 || value.type().is_handle() || has_side_effects(value)) {
+            lets.append({name, mutate(value)});
         }
-        auto body = mutate(chain.back()->body);
-        for (const LetNode *let : reverse_view(chain)) {
-            // Loads and stores use a pointer by its name, with no Variable.
-            if (!used_.count(let->name) && !let->value.type().is_handle() &&
-                !has_side_effects(let->value)) {
-                continue;
-            }
-            const Expr value = mutate(let->value);
-            const bool unchanged = value.same_as(let->value) && body.same_as(let->body);
-            body = unchanged ? let : LetNode::make(let->name, value, body);
-        }
-        return body;
     }
 
     std::unordered_set<std::string> used_;
@@ -50,7 +43,7 @@ class RemoveDeadLets : public IRMutator {
 }  // namespace
 
 Stmt remove_dead_lets(const Stmt &s) {
-    return RemoveDeadLets().mutate(s);
+    return RemoveDeadLets().apply(s);
 }
 
 }  // namespace lanewise

@@ -1,5 +1,7 @@
 #include "ir/expressions.h"
 
+#include "ir/mutator.h"
+
 #include <unordered_set>
 
 namespace lanewise {
@@ -49,14 +51,8 @@ Expr with_operands(const Expr &e, const std::vector<Expr> &operands, int lanes) 
                           call->value_index, call->image, call->param);
     }
     // Every other node takes its type from its operands, so Halide's mutator can rebuild it.
-    struct Replacer : IRMutator {
-        const Expr *next = nullptr;
-
-        using IRMutator::mutate;
-        Expr mutate(const Expr & /*operand*/) override { return *next++; }
-    } replacer;
-    replacer.next = operands.data();
-    return replacer.IRMutator::mutate(e);
+    auto next = operands.begin();
+    return map_operands(e, [&](const Expr & /*operand*/) { return *next++; });
 }
 
 Expr broadcast_to(const Expr &e, int lanes) {

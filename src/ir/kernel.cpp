@@ -1,5 +1,8 @@
 #include "ir/kernel.h"
 
+#include "ir/mutator.h"
+#include "ir/statements.h"
+
 #include <cctype>
 
 namespace lanewise {
@@ -10,43 +13,35 @@ bool runs_on_device(const For *loop) {
 
 Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
                      const std::function<Stmt(const For *)> &rewrite) {
-    struct Rewriter : IRMutator {
+    struct Rewriter : Mutator {
         std::function<bool(const For *)> is_kernel;
         std::function<Stmt(const For *)> rewrite;
 
-        using IRMutator::mutate;
-        using IRMutator::visit;
+        using Mutator::mutate;
+        using Mutator::visit;
         Expr mutate(const Expr &e) override { return e; }
         Stmt visit(const For *op) override {
-            return is_kernel(op) ? rewrite(op) : IRMutator::visit(op);
+            return is_kernel(op) ? rewrite(op) : Mutator::visit(op);
         }
     } rewriter;
     rewriter.is_kernel = is_kernel;
     rewriter.rewrite = rewrite;
-    return rewriter.mutate(s);
+    return rewriter.apply(s);
 }
 
 KernelLoops find_kernel_loops(const Stmt &kernel) {
-    struct Finder : IRVisitor {
-        KernelLoops loops;
-
-        using IRVisitor::visit;
-        void visit(const For *op) override {
-            if (!is_gpu(op->for_type)) {
-                return;
+    KernelLoops loops;
+    for_each_statement(kernel, [&](const Stmt &s) {
+        const auto *loop = s.as<For>();
+        for (int d = 0; d < 3 && loop && is_gpu(loop->for_type); d++) {
+            if (ends_with(loop->name, gpu_block_name(d))) {
+                loops.blocks[d] = loop;
+            } else if (ends_with(loop->name, gpu_thread_name(d))) {
+                loops.threads[d] = loop;
             }
-            for (int d = 0; d < 3; d++) {
-                if (ends_with(op->name, gpu_block_name(d))) {
-                    loops.blocks[d] = op;
-                } else if (ends_with(op->name, gpu_thread_name(d))) {
-                    loops.threads[d] = op;
-                }
-            }
-            op->body.accept(this);
         }
-    } finder;
-    kernel.accept(&finder);
-    return finder.loops;
+    });
+    return loops;
 }
 
 std::string func_of_loop(const std::string &loop_name) {
@@ -59,39 +54,21 @@ std::string func_of_loop(const std::string &loop_name) {
     return loop_name;
 }
 
-Stmt DeviceCodeMutator::visit(const For *op) {
-    if (!is_gpu(op->for_type)) {
-        return IRMutator::visit(op);
-    }
-    const Stmt body = mutate(op->body);
-    return body.same_as(op->body) ? op
-                                  : For::make(op->name, op->min, op->extent, op->for_type,
-                                              op->partition_policy, op->device_api, body);
-}
-
-Stmt DeviceCodeMutator::visit(const Allocate *op) {
-    const Stmt body = mutate(op->body);
-    return body.same_as(op->body)
-               ? op
-               : Allocate::make(op->name, op->type, op->memory_type, op->extents, op->condition,
-                                body, op->new_expr, op->free_function, op->padding);
-}
-
 void for_each_device_node(const Stmt &kernel,
                           const std::function<void(const Expr &, const std::string &)> &action) {
-    struct Walker : DeviceFuncMutator {
+    struct Walker : DeviceCodeMutator {
         std::function<void(const Expr &, const std::string &)> action;
 
-        using DeviceFuncMutator::mutate;
+        using DeviceCodeMutator::mutate;
         Expr mutate(const Expr &e) override {
             if (e.defined()) {
                 action(e, current_func());
             }
-            return DeviceFuncMutator::mutate(e);
+            return DeviceCodeMutator::mutate(e);
         }
     } walker;
     walker.action = action;
-    walker.mutate(kernel);
+    walker.apply(kernel);
 }
 
 }  // namespace lanewise

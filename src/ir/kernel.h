@@ -24,40 +24,6 @@ KernelLoops find_kernel_loops(const Stmt &kernel);
 /// The Func that a loop belongs to: "blur" for "blur.s0.x.block_id_x".
 std::string func_of_loop(const std::string &loop_name);
 
-/// A mutator that leaves alone what the host evaluates: the extents of GPU loops and allocations.
-class DeviceCodeMutator : public IRMutator {
-protected:
-    using IRMutator::visit;
-    Stmt visit(const For *op) override;
-    Stmt visit(const Allocate *op) override;
-};
-
-/// A `Mutator` that knows which Func it is in, for error messages.
-template <typename Mutator>
-class FuncTracking : public Mutator {
-protected:
-    using Mutator::visit;
-
-    Stmt visit(const For *op) override {
-        // A kernel's own produce node lies outside it.
-        const ScopedValue<std::string> func(func_, func_.empty() ? func_of_loop(op->name) : func_);
-        return Mutator::visit(op);
-    }
-
-    Stmt visit(const ProducerConsumer *op) override {
-        const ScopedValue<std::string> func(func_, op->is_producer ? op->name : func_);
-        return Mutator::visit(op);
-    }
-
-    const std::string &current_func() const { return func_; }
-
-private:
-    std::string func_;
-};
-
-using FuncTrackingMutator = FuncTracking<IRMutator>;
-using DeviceFuncMutator = FuncTracking<DeviceCodeMutator>;
-
 /// Calls `action` on each expression node that the device evaluates, with the name of its Func.
 void for_each_device_node(const Stmt &kernel,
                           const std::function<void(const Expr &, const std::string &)> &action);

@@ -1,18 +1,19 @@
 #include "ir/kernel_memory.h"
 
 #include "ir/intrinsics.h"
+#include "ir/mutator.h"
 
 #include <algorithm>
 
 namespace lanewise {
 namespace {
 
-class MemoryFinder : public IRVisitor {
+class MemoryFinder : public DeviceCodeMutator {
 public:
     KernelMemory memory;
 
 private:
-    using IRVisitor::visit;
+    using DeviceCodeMutator::visit;
 
     void record(const std::string &name, bool read, bool written) {
         if (allocations_.contains(name)) {
@@ -26,30 +27,33 @@ private:
         memory.buffers[entry->second].written |= written;
     }
 
-    void visit(const Load *op) override {
-        IRVisitor::visit(op);
+    Expr visit(const Load *op) override {
+        DeviceCodeMutator::visit(op);
         record(op->name, true, false);
+        return op;
     }
 
-    void visit(const Store *op) override {
-        IRVisitor::visit(op);
+    Stmt visit(const Store *op) override {
+        DeviceCodeMutator::visit(op);
         record(op->name, false, true);
+        return op;
     }
 
-    void visit(const Call *op) override {
-        IRVisitor::visit(op);
+    Expr visit(const Call *op) override {
+        DeviceCodeMutator::visit(op);
         if (const std::string *buffer = atomic_buffer(op)) {
             record(*buffer, true, true);
         }
         memory.has_barriers |= op->is_intrinsic(Call::gpu_thread_barrier);
+        return op;
     }
 
-    void visit(const Allocate *op) override {
+    Stmt visit(const Allocate *op) override {
         if (op->memory_type == MemoryType::GPUShared) {
             memory.shared.push_back(op);
         }
         const ScopedBinding<> allocation(allocations_, op->name);
-        op->body.accept(this);
+        return DeviceCodeMutator::visit(op);
     }
 
     Scope<> allocations_;
@@ -66,7 +70,7 @@ const DeviceBuffer *KernelMemory::find_buffer(const std::string &name) const {
 
 KernelMemory find_kernel_memory(const Stmt &kernel) {
     MemoryFinder finder;
-    kernel.accept(&finder);
+    finder.apply(kernel);
     return std::move(finder.memory);
 }
 

@@ -2,7 +2,8 @@
 
 #include "ir/errors.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/statements.h"
 
 #include <algorithm>
 #include <numeric>
@@ -10,9 +11,9 @@
 namespace lanewise {
 
 void refuse_excessive_lanes(const Stmt &kernel) {
-    class Checker : public FuncTrackingMutator {
+    class Checker : public Mutator {
     public:
-        using FuncTrackingMutator::mutate;
+        using Mutator::mutate;
         Expr mutate(const Expr &e) override {
             if (!e.defined()) {
                 return e;
@@ -27,25 +28,17 @@ void refuse_excessive_lanes(const Stmt &kernel) {
             return e;
         }
     };
-    Checker().mutate(kernel);
+    Checker().apply(kernel);
 }
 
 std::vector<int> vector_widths(const Stmt &kernel) {
-    class Finder : public IRGraphVisitor {
-    public:
-        std::set<int> widths;
-
-    private:
-        using IRGraphVisitor::include;
-        void include(const Expr &e) override {
-            if (e.type().is_vector()) {
-                widths.insert(e.type().lanes());
-            }
-            IRGraphVisitor::include(e);
+    std::set<int> widths;
+    for_each_expression(kernel, [&](const Expr &e) {
+        if (e.type().is_vector()) {
+            widths.insert(e.type().lanes());
         }
-    } finder;
-    kernel.accept(&finder);
-    return {finder.widths.rbegin(), finder.widths.rend()};
+    });
+    return {widths.rbegin(), widths.rend()};
 }
 
 LaneLimits LaneLimits::up_to(int lanes) {

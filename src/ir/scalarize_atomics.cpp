@@ -2,6 +2,8 @@
 
 #include "ir/bindings.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/reductions.h"
 #include "ir/reinterpret.h"
 
@@ -20,9 +22,7 @@ public:
         index_ = outside_.bind(hoisted_lane(store_->index, lane), "index");
         lane_ = lane;
         const Expr value = lane_in_scope(store_->value, lane);
-        const Stmt update =
-            Atomic::make(producer, "",
-                         Store::make(store_->name, value, index_, store_->param, const_true(), {}));
+        const Stmt update = Atomic::make(producer, "", make_store(store_, value, index_));
         return is_const_one(store_->predicate)
                    ? update
                    : IfThenElse::make(hoisted_lane(store_->predicate, lane), update);
@@ -54,10 +54,11 @@ private:
             const bool updated =
                 load->name == store_->name && (e.type().is_scalar() || lane == lane_) &&
                 graph_equal(without_broadcast(load->index), without_broadcast(store_->index));
-            return Load::make(e.type().element_of(), load->name,
-                              updated ? index_ : build_lane(load->index, lane), load->image,
-                              load->param,
-                              updated ? const_true() : build_lane(load->predicate, lane), {});
+            if (updated) {
+                return make_load(load, load->type, index_);
+            }
+            const Expr predicate = build_lane(load->predicate, lane);
+            return make_load(load, load->type, build_lane(load->index, lane), predicate);
         }
         if (const auto *broadcast = e.as<Broadcast>()) {
             return build_lane(broadcast->value, lane % broadcast->value.type().lanes());
@@ -145,10 +146,10 @@ public:
         : buffer_(buffer), outside_(outside) {}
 
     /// Takes in a LetStmt, which stays where it is.
-    void see_let(const LetStmt *let) {
-        const Expr value = mutate(let->value);
+    void see_let(const Bindings::Binding &let) {
+        const Expr value = mutate(let.value);
         if (reads_buffer(value)) {
-            values_.push(let->name, value);
+            values_.push(let.name, value);
         }
     }
 
@@ -189,13 +190,13 @@ private:
     bool in_lazy_arm_ = false;
 };
 
-class ScalarizeAtomics : public IRMutator {
+class ScalarizeAtomics : public Mutator {
 public:
-    using IRMutator::mutate;
+    using Mutator::mutate;
     Expr mutate(const Expr &e) override { return e; }
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
     Stmt visit(const Atomic *op) override {
         if (!op->mutex_name.empty()) {
@@ -205,14 +206,17 @@ private:
         return mutate(op->body);
     }
 
-    Stmt visit(const LetStmt *op) override {
-        if (!atomic_) {
-            return IRMutator::visit(op);
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, value});
+        if (atomic_) {
+            lets_.push_back({name, value});
         }
-        lets_.push_back(op);
-        Stmt result = IRMutator::visit(op);
-        lets_.pop_back();
-        return result;
+    }
+
+    void leave_let(const std::string & /*name*/, Bindings & /*lets*/) override {
+        if (atomic_) {
+            lets_.pop_back();
+        }
     }
 
     Stmt visit(const Store *op) override {
@@ -221,7 +225,7 @@ private:
         }
         Bindings outside;
         ExposeReads expose(op->name, outside);
-        for (const LetStmt *let : lets_) {
+        for (const Bindings::Binding &let : lets_) {
             expose.see_let(let);
         }
         const Stmt store = expose.mutate(op);
@@ -234,13 +238,13 @@ private:
     }
 
     const Atomic *atomic_ = nullptr;
-    std::vector<const LetStmt *> lets_;  // those inside `atomic_`
+    std::vector<Bindings::Binding> lets_;  // those inside `atomic_`
 };
 
 }  // namespace
 
 Stmt scalarize_atomics(const Stmt &s) {
-    return ScalarizeAtomics().mutate(s);
+    return ScalarizeAtomics().apply(s);
 }
 
 }  // namespace lanewise

@@ -1,7 +1,10 @@
 #include "legalize/extract_lanes.h"
 
+#include "ir/bindings.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/lane_limits.h"
+#include "ir/nodes.h"
 #include "ir/reductions.h"
 #include "ir/reinterpret.h"
 #include "legalize/guard_lets.h"
@@ -232,9 +235,8 @@ SplitVector ExtractLanes::split_load(const Load *op) {
     std::vector<Expr> loads;
     for (const LaneLimits::Group &group : groups_of(op->type.lanes())) {
         const Expr group_index = scope().gather(index, group);
-        loads.push_back(Load::make(op->type.with_lanes(group.count), op->name, group_index,
-                                   op->image, op->param, scope().gather(predicate, group),
-                                   alignment_at(op->index, op->alignment, group.first)));
+        loads.push_back(make_load(op, op->type, group_index, scope().gather(predicate, group),
+                                  alignment_at(op->index, op->alignment, group.first)));
     }
     return in_order(loads);
 }
@@ -291,10 +293,9 @@ std::optional<SplitVector> ExtractLanes::narrower_loads(const Shuffle *op,
         const auto *load = op->vectors[source].as<Load>();
         const Expr one = make_one(bases[source].type());
         const Expr first = scope().ramp_lane(bases[source], one, lane);
-        loads.push_back(Load::make(op->type.with_lanes(group.count), load->name,
-                                   group.count == 1 ? first : Ramp::make(first, one, group.count),
-                                   load->image, load->param, const_true(group.count),
-                                   load->alignment + lane));
+        loads.push_back(make_load(load, op->type,
+                                  group.count == 1 ? first : Ramp::make(first, one, group.count),
+                                  {}, load->alignment + lane));
     }
     return SplitVector::of_groups(loads);
 }

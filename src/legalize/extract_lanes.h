@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/lane_limits.h"
 #include "legalize/split_vector.h"
 
 #include <unordered_map>

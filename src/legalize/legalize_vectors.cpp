@@ -1,29 +1,28 @@
 #include "legalize/legalize_vectors.h"
 
+#include "ir/bindings.h"
 #include "ir/dead_lets.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/scalarize_atomics.h"
+#include "ir/statements.h"
 #include "legalize/extract_lanes.h"
 
 namespace lanewise {
 namespace {
 
 bool has_vector_store(const Stmt &s) {
-    struct Finder : IRVisitor {
-        bool found = false;
-
-        using IRVisitor::visit;
-        void visit(const Store *op) override { found |= op->value.type().is_vector(); }
-    } finder;
-    s.accept(&finder);
-    return finder.found;
+    const auto is_vector_store = [](const Stmt &node) {
+        return node.as<Store>() && node.as<Store>()->value.type().is_vector();
+    };
+    return find_statement(s, is_vector_store).defined();
 }
 
-class LegalizeVectors : public IRMutator {
+class LegalizeVectors : public Mutator {
 public:
     explicit LegalizeVectors(const LaneLimits &limits) : limits_(limits) {}
 
-    using IRMutator::mutate;
+    using Mutator::mutate;
 
     /// For a scalar that can't have statements put before it, such as a loop's extent.
     Expr mutate(const Expr &e) override {
@@ -39,58 +38,42 @@ public:
     }
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
-    struct LetFrame {
-        const LetStmt *original;
-        bool unchanged = false;
-        Bindings lets;
-        ScopedBinding<SplitVector> replacement;
-        ScopedBinding<> name_in_scope;
-    };
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        ExtractLanes lanes(limits_, variables_, {value});
+        GroupScope &scope = lanes.scope();
 
-    Stmt visit(const LetStmt *op) override {
-        std::vector<LetFrame> frames;
-        for (; op; op = op->body.as<LetStmt>()) {
-            frames.push_back(enter_let(op));
+        // Groups mention the variables that were in scope at their let, so none may be shadowed.
+        const bool shadows = is_replaced_.contains(name) && !value.type().is_handle();
+        const bool unchanged = lanes.has_nothing_to_do() && !shadows;
+        const bool replaced = !unchanged && (shadows || value.type().is_vector());
+        if (replaced) {
+            variables_.push(name, scope.bind(lanes.split(value), name));
+        } else {
+            const Expr legal = unchanged ? value : lanes.whole(value);
+            scope.lets().append({name, legal});
         }
-        Stmt body = mutate(frames.back().original->body);
-        for (; !frames.empty(); frames.pop_back()) {
-            const LetFrame &frame = frames.back();
-            const bool unchanged = frame.unchanged && body.same_as(frame.original->body);
-            body = unchanged ? frame.original : frame.lets.wrap(body);
-        }
-        return body;
+        lets = std::move(scope.lets());
+        is_replaced_.push(name, replaced);
     }
 
-    LetFrame enter_let(const LetStmt *op) {
-        ExtractLanes lanes(limits_, variables_, {op->value});
-        GroupScope &scope = lanes.scope();
-        // Groups mention the variables that were in scope at their let, so none may be shadowed.
-        const bool shadows = names_in_scope_.contains(op->name) && !op->value.type().is_handle();
-        const bool unchanged = lanes.has_nothing_to_do() && !shadows;
-        const bool replaced = !unchanged && (shadows || op->value.type().is_vector());
-        SplitVector groups;
-        if (replaced) {
-            groups = scope.bind(lanes.split(op->value), op->name);
-        } else {
-            const Expr value = unchanged ? op->value : lanes.whole(op->value);
-            scope.lets().append({op->name, value});
+    void leave_let(const std::string &name, Bindings & /*lets*/) override {
+        if (is_replaced_.get(name)) {
+            variables_.pop(name);
         }
-        return {op, unchanged, std::move(scope.lets()),
-                ScopedBinding<SplitVector>(replaced, variables_, op->name, groups),
-                ScopedBinding<>(names_in_scope_, op->name)};
+        is_replaced_.pop(name);
     }
 
     Stmt visit(const For *op) override {
-        const ScopedBinding<> name(names_in_scope_, op->name);
-        return IRMutator::visit(op);
+        const ScopedBinding<bool> variable(is_replaced_, op->name, false);
+        return Mutator::visit(op);
     }
 
     Stmt visit(const Store *op) override {
         // An atomic update must keep its own loads, so nothing is lifted out of it.
         if (in_atomic_) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
         ExtractLanes lanes(limits_, variables_, {op->predicate, op->value, op->index});
         if (lanes.has_nothing_to_do()) {
@@ -108,16 +91,16 @@ private:
         for (const LaneLimits::Group &group : groups) {
             const Expr group_value = scope.gather(value, group);
             const Expr group_index = scope.gather(index, group);
-            stores.push_back(Store::make(op->name, group_value, group_index, op->param,
-                                         scope.gather(predicate, group),
-                                         alignment_at(op->index, op->alignment, group.first)));
+            stores.push_back(make_store(op, group_value, group_index,
+                                        scope.gather(predicate, group),
+                                        alignment_at(op->index, op->alignment, group.first)));
         }
         return scope.lets().wrap(Block::make(stores));
     }
 
     Stmt visit(const Evaluate *op) override {
         if (op->value.type().is_scalar()) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
         ExtractLanes lanes(limits_, variables_, {op->value});
         lanes.scope().bind(lanes.split(op->value));
@@ -126,7 +109,7 @@ private:
 
     Stmt visit(const AssertStmt *op) override {
         if (op->condition.type().is_scalar()) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
         const Expr all = VectorReduce::make(VectorReduce::And, op->condition, 1);
         return mutate(AssertStmt::make(all, op->message));
@@ -138,19 +121,19 @@ private:
             return mutate(scalarize_atomics(op));
         }
         const ScopedValue<bool> in_atomic(in_atomic_, lock_free);
-        return IRMutator::visit(op);
+        return Mutator::visit(op);
     }
 
     const LaneLimits &limits_;
     SplitVariables variables_;
-    Scope<> names_in_scope_;
+    Scope<bool> is_replaced_;  // for each variable in scope: whether `variables_` has it
     bool in_atomic_ = false;
 };
 
 }  // namespace
 
 Stmt legalize_vectors(const Stmt &kernel, const LaneLimits &limits) {
-    return remove_dead_lets(LegalizeVectors(limits).mutate(kernel));
+    return remove_dead_lets(LegalizeVectors(limits).apply(kernel));
 }
 
 }  // namespace lanewise

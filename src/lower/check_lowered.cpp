@@ -4,6 +4,7 @@
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
+#include "ir/statements.h"
 #include "lower/small_floats.h"
 
 namespace lanewise {
@@ -119,15 +120,11 @@ void check_arithmetic_lowered(const Stmt &kernel) {
 }
 
 void check_atomics_lowered(const Stmt &kernel) {
-    struct Checker : IRVisitor {
-        using IRVisitor::visit;
-        void visit(const Atomic *op) override {
-            if (!is_compare_and_swap_loop(op)) {
-                internal_error("this is not a compare-and-swap loop:\n{}", Stmt(op));
-            }
+    for_each_statement(kernel, [](const Stmt &s) {
+        if (s.as<Atomic>() && !is_compare_and_swap_loop(s.as<Atomic>())) {
+            internal_error("this is not a compare-and-swap loop:\n{}", s);
         }
-    } checker;
-    kernel.accept(&checker);
+    });
 }
 
 }  // namespace lanewise

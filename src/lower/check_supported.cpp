@@ -1,8 +1,8 @@
 #include "lower/check_supported.h"
 
 #include "ir/errors.h"
-#include "ir/kernel.h"
 #include "ir/lane_limits.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
@@ -12,13 +12,13 @@ std::string func_of_allocation(const std::string &name) {
     return name.substr(0, name.rfind('.'));
 }
 
-class SupportChecker : public FuncTrackingMutator {
+class SupportChecker : public Mutator {
 public:
     SupportChecker(const std::string &api, bool has_textures)
         : api_(api), has_textures_(has_textures) {}
 
 private:
-    using FuncTrackingMutator::visit;
+    using Mutator::visit;
 
     [[noreturn]] void refuse_texture(const std::string &name) const {
         user_error("\"{}\" is stored in MemoryType::GPUTexture, and {} kernels have no textures. "
@@ -32,7 +32,7 @@ private:
                        "fixed warp size. Use gpu_threads().",
                        current_func(), api_);
         }
-        return FuncTrackingMutator::visit(op);
+        return Mutator::visit(op);
     }
 
     Expr visit(const Call *op) override {
@@ -49,7 +49,7 @@ private:
                        "in strict_float(), or use float32.",
                        current_func());
         }
-        return FuncTrackingMutator::visit(op);
+        return Mutator::visit(op);
     }
 
     Stmt visit(const Allocate *op) override {
@@ -64,7 +64,7 @@ private:
                            func_of_allocation(op->name));
             }
         }
-        return FuncTrackingMutator::visit(op);
+        return Mutator::visit(op);
     }
 
     const std::string &api_;
@@ -75,7 +75,7 @@ private:
 
 void check_supported(const Stmt &kernel, const std::string &api, bool has_textures) {
     refuse_excessive_lanes(kernel);
-    SupportChecker(api, has_textures).mutate(kernel);
+    SupportChecker(api, has_textures).apply(kernel);
 }
 
 }  // namespace lanewise

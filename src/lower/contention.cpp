@@ -1,6 +1,9 @@
 #include "lower/contention.h"
 
+#include "ir/bindings.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 
 #include <cstdlib>
 
@@ -29,8 +32,11 @@ std::optional<Multiples> add_multiple(std::optional<Multiples> sum,
     return sum;
 }
 
-class FindUncontended : public IRVisitor {
+class FindUncontended : public ScopedMutator<std::optional<Multiples>> {
 public:
+    using ScopedMutator::mutate;
+    Expr mutate(const Expr &e) override { return e; }
+
     std::set<std::string> result() const {
         std::set<std::string> buffers = private_;
         for (const auto &[name, is_own] : is_own_) {
@@ -42,7 +48,7 @@ public:
     }
 
 private:
-    using IRVisitor::visit;
+    using ScopedMutator::visit;
 
     std::optional<Multiples> count(const Expr &first, int64_t step, const Counter &counter) {
         counters_.push_back(counter);
@@ -52,7 +58,7 @@ private:
 
     std::optional<Multiples> multiples_of(const Expr &e) {
         if (const auto *variable = e.as<Variable>()) {
-            const auto *known = variables_.find(variable->name);
+            const auto *known = scope().find(variable->name);
             return known ? *known : Multiples();
         }
         if (e.type().element_of() == Int(32)) {
@@ -82,7 +88,7 @@ private:
     bool is_the_same_everywhere(const Expr &e) const {
         return !any_node(e, [&](const Expr &node) {
             if (const auto *variable = node.as<Variable>()) {
-                const auto *known = variables_.find(variable->name);
+                const auto *known = scope().find(variable->name);
                 return known && *known != Multiples();
             }
             const auto *call = node.as<Call>();
@@ -116,39 +122,38 @@ private:
         return true;
     }
 
-    void visit(const For *op) override {
-        const ScopedBinding<std::optional<Multiples>> variable(
-            variables_, op->name, count(op->min, 1, {op->for_type, as_const_int(op->extent)}));
-        op->body.accept(this);
+    std::optional<Multiples> bind_loop(const For *loop) override {
+        return count(loop->min, 1, {loop->for_type, as_const_int(extent_of(loop))});
     }
 
-    void visit(const LetStmt *op) override {
-        const ScopedBinding<std::optional<Multiples>> variable(variables_, op->name,
-                                                               multiples_of(op->value));
-        op->body.accept(this);
+    std::optional<Multiples> bind_let(const std::string &name, const Expr &value,
+                                      Bindings &lets) override {
+        lets.append({name, value});
+        return multiples_of(value);
     }
 
-    void visit(const Allocate *op) override {
+    Stmt visit(const Allocate *op) override {
         (op->memory_type == MemoryType::GPUShared ? shared_ : private_).insert(op->name);
-        op->body.accept(this);
+        return ScopedMutator::visit(op);
     }
 
-    void visit(const Atomic *op) override {
+    Stmt visit(const Atomic *op) override {
         const ScopedValue<bool> atomic(in_atomic_, true);
-        op->body.accept(this);
+        return ScopedMutator::visit(op);
     }
 
-    void visit(const Store *op) override {
+    Stmt visit(const Store *op) override {
         if (in_atomic_) {
             const std::optional<Multiples> index = multiples_of(op->index);
             const bool is_own = is_own_.count(op->name) == 0 && index &&
                                 tells_threads_apart(*index, shared_.count(op->name) != 0);
             is_own_[op->name] = is_own;
         }
+        return op;
     }
 
     std::vector<Counter> counters_;
-    Scope<std::optional<Multiples>> variables_;
+
     std::set<std::string> private_, shared_;
     std::map<std::string, bool> is_own_;
     bool in_atomic_ = false;
@@ -158,7 +163,7 @@ private:
 
 std::set<std::string> uncontended_buffers(const Stmt &kernel) {
     FindUncontended finder;
-    kernel.accept(&finder);
+    finder.apply(kernel);
     return finder.result();
 }
 

@@ -1,7 +1,5 @@
 #include "lower/conversions.h"
 
-#include "ir/expressions.h"
-
 namespace lanewise {
 namespace {
 

@@ -1,8 +1,10 @@
 #include "lower/lower_arithmetic.h"
 
+#include "ir/bindings.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
+#include "ir/mutator.h"
 #include "ir/reductions.h"
 #include "lower/check_lowered.h"
 #include "lower/conversions.h"
@@ -63,15 +65,15 @@ Expr lower_bool_arithmetic(const Expr &e, const Expr &a, const Expr &b) {
     }
 }
 
-class LowerArithmetic : public DeviceFuncMutator {
+class LowerArithmetic : public DeviceCodeMutator {
 public:
     LowerArithmetic(const Target &target, const std::function<bool(const Expr &)> &is_native)
         : target_(target), is_native_(is_native) {}
 
-    using DeviceFuncMutator::mutate;
+    using DeviceCodeMutator::mutate;
     Expr mutate(const Expr &e) override {
         if (!e.defined() || needs_no_rule(e) || is_native_(e)) {
-            return DeviceFuncMutator::mutate(e);
+            return DeviceCodeMutator::mutate(e);
         }
         if (const auto *reduction = e.as<VectorReduce>()) {
             return mutate(expand_reduction(reduction));
@@ -96,7 +98,7 @@ public:
     }
 
 private:
-    using DeviceFuncMutator::visit;
+    using DeviceCodeMutator::visit;
 
     Expr apply_rule(const Expr &e, const std::vector<Expr> &operands) const {
         if (Call::as_intrinsic(e, {Call::strict_le})) {
@@ -146,24 +148,18 @@ private:
                    current_func(), call->name);
     }
 
-    template <typename LetOrLetStmt>
-    auto visit_let(const LetOrLetStmt *op) -> decltype(op->body) {
-        const Expr value = mutate(op->value);
-        const ScopedBinding<ConstantInterval> range(ranges_.variables(), op->name,
-                                                    ranges_.of(op->value));
-        const auto body = mutate(op->body);
-        if (value.same_as(op->value) && body.same_as(op->body)) {
-            return op;
-        }
-        return LetOrLetStmt::make(op->name, value, body);
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        ranges_.variables().push(name, ranges_.of(value));
     }
 
-    Expr visit(const Let *op) override { return visit_let(op); }
-    Stmt visit(const LetStmt *op) override { return visit_let(op); }
+    void leave_let(const std::string &name, Bindings & /*lets*/) override {
+        ranges_.variables().pop(name);
+    }
 
     Stmt visit(const For *op) override {
         const ScopedBinding<ConstantInterval> range(ranges_.variables(), op->name, ranges_.of(op));
-        return DeviceFuncMutator::visit(op);
+        return DeviceCodeMutator::visit(op);
     }
 
     const Target &target_;
@@ -198,7 +194,7 @@ Stmt lower_arithmetic(const Stmt &kernel, const Target &target) {
 
 Stmt lower_arithmetic_except(const Stmt &kernel, const Target &target,
                              const std::function<bool(const Expr &)> &is_native) {
-    Stmt lowered = LowerArithmetic(target, is_native).mutate(emulate_small_floats(kernel));
+    Stmt lowered = LowerArithmetic(target, is_native).apply(emulate_small_floats(kernel));
     refuse_missing_types(lowered, target);
     return lowered;
 }

@@ -4,22 +4,14 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/scalarize_atomics.h"
+#include "ir/statements.h"
 #include "lower/contention.h"
 
 namespace lanewise {
 namespace {
-
-bool has_atomics(const Stmt &s) {
-    struct Finder : IRVisitor {
-        bool found = false;
-
-        using IRVisitor::visit;
-        void visit(const Atomic * /*op*/) override { found = true; }
-    } finder;
-    s.accept(&finder);
-    return finder.found;
-}
 
 /// Whether `load` may read the element that `store` replaces. Unequal indices prove nothing: Halide
 /// may clamp one of the two, or bind them to different names.
@@ -46,23 +38,22 @@ std::vector<Expr> candidate_indices(const Store *store) {
 /// loads from the buffer give `old` too, wherever their index turns out to be the store's.
 Expr value_in_terms_of(const Expr &old, const Store *store, const Expr &own_index,
                        bool check_others) {
-    struct Replacer : IRMutator {
+    struct Replacer : Mutator {
         const Store *store = nullptr;
         Expr old, own_index;
         bool check_others = false;
 
-        using IRMutator::visit;
+        using Mutator::visit;
         Expr visit(const Load *op) override {
             if (may_read_element(op, store) && equal(op->index, own_index)) {
                 return old;
             }
             if (!may_read_element(op, store) || !check_others) {
-                return IRMutator::visit(op);
+                return Mutator::visit(op);
             }
             Bindings lets;
             const Expr index = lets.bind(mutate(op->index));
-            const Expr other = Load::make(op->type, op->name, index, op->image, op->param,
-                                          mutate(op->predicate), op->alignment);
+            const Expr other = make_load(op, op->type, index, mutate(op->predicate), op->alignment);
             return lets.wrap(Call::make(op->type, Call::if_then_else,
                                         {index == store->index, old, other}, Call::PureIntrinsic));
         }
@@ -71,7 +62,7 @@ Expr value_in_terms_of(const Expr &old, const Store *store, const Expr &own_inde
     replacer.old = old;
     replacer.own_index = own_index;
     replacer.check_others = check_others;
-    return replacer.mutate(store->value);
+    return replacer.apply(store->value);
 }
 
 bool uses(const Expr &e, const Expr &variable) {
@@ -145,13 +136,12 @@ Stmt compare_and_swap_loop(const Store *store, const std::string &func) {
     const Type type = store->value.type();
     const std::string name = "old." + unique_name('a');
     const Expr value = value_in_terms_of(Variable::make(type, name), store, store->index, true);
-    const Expr load =
-        Load::make(type, store->name, store->index, {}, store->param, const_true(), {});
-    const Stmt swap = Store::make(store->name, value, store->index, store->param, const_true(), {});
+    const Expr load = make_load(store, type, store->index);
+    const Stmt swap = make_store(store, value, store->index);
     return Atomic::make(func, "", LetStmt::make(name, load, swap));
 }
 
-class LowerAtomics : public IRMutator {
+class LowerAtomics : public Mutator {
 public:
     LowerAtomics(const Stmt &kernel, const Target &target)
         : uncontended_(uncontended_buffers(kernel)),
@@ -159,11 +149,11 @@ public:
                             kernel.as<For>()->device_api != DeviceAPI::Vulkan ||
                             target.has_feature(Target::VulkanInt64)) {}
 
-    using IRMutator::mutate;
+    using Mutator::mutate;
     Expr mutate(const Expr &e) override { return e; }
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
     Stmt visit(const Atomic *op) override {
         if (!op->mutex_name.empty()) {
@@ -201,10 +191,10 @@ private:
 }  // namespace
 
 Stmt lower_atomics(const Stmt &kernel, const Target &target) {
-    if (!has_atomics(kernel)) {
+    if (!has_statement<Atomic>(kernel)) {
         return kernel;
     }
-    return LowerAtomics(kernel, target).mutate(scalarize_atomics(kernel));
+    return LowerAtomics(kernel, target).apply(scalarize_atomics(kernel));
 }
 
 }  // namespace lanewise

@@ -1,6 +1,7 @@
 #include "lower/ranges.h"
 
 #include "ir/expressions.h"
+#include "ir/nodes.h"
 
 namespace lanewise {
 namespace {
@@ -16,7 +17,7 @@ ConstantInterval Ranges::of(const Expr &e) const {
 
 ConstantInterval Ranges::of(const For *loop) const {
     const ConstantInterval first = of(loop->min);
-    ConstantInterval range = first + max(of(loop->extent) - 1, 0);
+    ConstantInterval range = first + max(of(extent_of(loop)) - 1, 0);
     range.include(first);
     return ConstantInterval::make_intersection(range, ConstantInterval::bounds_of_type(Int(32)));
 }

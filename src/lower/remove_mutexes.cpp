@@ -1,17 +1,18 @@
 #include "lower/remove_mutexes.h"
 
 #include "ir/errors.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
 
-class RemoveMutexes : public IRMutator {
+class RemoveMutexes : public Mutator {
 public:
-    using IRMutator::mutate;
+    using Mutator::mutate;
     Expr mutate(const Expr &e) override { return e; }
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
     Stmt visit(const Atomic *op) override {
         if (op->mutex_name.empty()) {
@@ -55,7 +56,7 @@ private:
 }  // namespace
 
 Stmt remove_mutexes(const Stmt &kernel) {
-    return RemoveMutexes().mutate(kernel);
+    return RemoveMutexes().apply(kernel);
 }
 
 }  // namespace lanewise

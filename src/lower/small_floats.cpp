@@ -1,7 +1,9 @@
 #include "lower/small_floats.h"
 
+#include "ir/bindings.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/reductions.h"
 #include "lower/conversions.h"
 #include "lower/expansion.h"
@@ -75,7 +77,7 @@ Expr round_to(Type type, const Expr &value) {
     return with_sign_of(rounded, Real(value)).expr();
 }
 
-Expr apply(Expr (*conversion)(Type, const Expr &), Type type, const Expr &operand) {
+Expr convert_once(Expr (*conversion)(Type, const Expr &), Type type, const Expr &operand) {
     Expansion expansion;
     return expansion.finish(conversion(type, expansion.stand_in(operand)));
 }
@@ -89,18 +91,20 @@ bool is_arithmetic(const Expr &e) {
     return is_elementwise(e) && !e.as<Select>() && !e.as<Reinterpret>();
 }
 
-class EmulateSmallFloats : public DeviceCodeMutator {
+/// Its scope says whether a variable is a small float that the kernel defines, and so holds as
+/// bits.
+class EmulateSmallFloats : public ScopedMutator<bool> {
 public:
-    using DeviceCodeMutator::mutate;
+    using ScopedMutator::mutate;
     Expr mutate(const Expr &e) override {
         if (!e.defined() || !is_arithmetic(e)) {
-            return DeviceCodeMutator::mutate(e);
+            return ScopedMutator::mutate(e);
         }
-        return is_small_float(e.type()) ? apply(encode, e.type(), compute(e)) : compute(e);
+        return is_small_float(e.type()) ? convert_once(encode, e.type(), compute(e)) : compute(e);
     }
 
 private:
-    using DeviceCodeMutator::visit;
+    using ScopedMutator::visit;
 
     /// The value of `e`, as a float32 if it is a small float.
     Expr value_of(const Expr &e) {
@@ -110,8 +114,8 @@ private:
         if (const auto constant = as_const_float(e)) {
             return make_const(arithmetic_type(e.type()), *constant);
         }
-        return is_arithmetic(e) ? apply(round_to, e.type(), compute(e))
-                                : apply(decode, e.type(), mutate(e));
+        return is_arithmetic(e) ? convert_once(round_to, e.type(), compute(e))
+                                : convert_once(decode, e.type(), mutate(e));
     }
 
     /// The arithmetic operation `e`, before any rounding to a small float.
@@ -153,30 +157,21 @@ private:
             return op;
         }
         const Type type = storage_type(op->type);
-        return bound_.contains(op->name) ? Variable::make(type, op->name) : reinterpret(type, op);
+        const bool *holds_bits = scope().find(op->name);
+        return holds_bits && *holds_bits ? Variable::make(type, op->name) : reinterpret(type, op);
     }
 
-    template <typename LetOrLetStmt>
-    auto visit_let(const LetOrLetStmt *op) -> decltype(op->body) {
-        const Expr value = mutate(op->value);
-        const ScopedBinding<> binding(is_small_float(op->value.type()), bound_, op->name);
-        const auto body = mutate(op->body);
-        if (value.same_as(op->value) && body.same_as(op->body)) {
-            return op;
-        }
-        return LetOrLetStmt::make(op->name, value, body);
+    bool bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        return is_small_float(value.type());
     }
-
-    Expr visit(const Let *op) override { return visit_let(op); }
-    Stmt visit(const LetStmt *op) override { return visit_let(op); }
 
     Expr visit(const Load *op) override {
         if (!is_small_float(op->type)) {
-            return DeviceCodeMutator::visit(op);
+            return ScopedMutator::visit(op);
         }
         const Expr index = mutate(op->index);
-        return Load::make(storage_type(op->type), op->name, index, op->image, op->param,
-                          mutate(op->predicate), op->alignment);
+        return make_load(op, storage_type(op->type), index, mutate(op->predicate), op->alignment);
     }
 
     Expr visit(const Reinterpret *op) override {
@@ -195,35 +190,25 @@ private:
 
     Expr visit(const Ramp *op) override {
         if (!is_small_float(op->type)) {
-            return DeviceCodeMutator::visit(op);
+            return ScopedMutator::visit(op);
         }
         const Expr base = value_of(op->base);
-        return apply(encode, op->type, Ramp::make(base, value_of(op->stride), op->lanes));
+        return convert_once(encode, op->type, Ramp::make(base, value_of(op->stride), op->lanes));
     }
 
     Expr visit(const VectorReduce *op) override {
-        return is_small_float(op->type) ? mutate(expand_reduction(op))
-                                        : DeviceCodeMutator::visit(op);
+        return is_small_float(op->type) ? mutate(expand_reduction(op)) : ScopedMutator::visit(op);
     }
 
     Stmt visit(const Allocate *op) override {
-        Stmt mutated = DeviceCodeMutator::visit(op);
-        if (!is_small_float(op->type)) {
-            return mutated;
-        }
-        op = mutated.as<Allocate>();
-        return Allocate::make(op->name, storage_type(op->type), op->memory_type, op->extents,
-                              op->condition, op->body, op->new_expr, op->free_function,
-                              op->padding);
+        return with_shape(op, storage_type(op->type), op->extents, mutate(op->body));
     }
-
-    Scope<> bound_;
 };
 
 }  // namespace
 
 Stmt emulate_small_floats(const Stmt &kernel) {
-    return EmulateSmallFloats().mutate(kernel);
+    return EmulateSmallFloats().apply(kernel);
 }
 
 }  // namespace lanewise

@@ -2,6 +2,7 @@
 
 #include "ir/errors.h"
 #include "ir/intrinsics.h"
+#include "ir/mutator.h"
 #include "memory/access_plan.h"
 
 #include <algorithm>
@@ -12,26 +13,31 @@ namespace {
 using Kind = MemoryAccess::Kind;
 using Limit = MemoryAccess::Limit;
 
-class Tally : public IRGraphVisitor {
+/// Measures the accesses that the memory pass has built.
+class Tally : public Mutator {
 public:
     std::vector<int> widths;
     int atomics = 0;
 
 private:
-    using IRGraphVisitor::visit;
+    using Mutator::visit;
 
-    void visit(const Load *op) override { widths.push_back(op->type.bytes() * op->type.lanes()); }
-
-    void visit(const Store *op) override {
-        widths.push_back(op->value.type().bytes() * op->value.type().lanes());
+    Expr visit(const Load *op) override {
+        widths.push_back(op->type.bytes() * op->type.lanes());
+        return op;
     }
 
-    void visit(const Call *op) override {
+    Stmt visit(const Store *op) override {
+        widths.push_back(op->value.type().bytes() * op->value.type().lanes());
+        return op;
+    }
+
+    Expr visit(const Call *op) override {
         if (atomic_buffer(op)) {
             widths.push_back(op->type.bytes());
             atomics++;
         }
-        IRGraphVisitor::visit(op);
+        return Mutator::visit(op);
     }
 };
 
@@ -56,9 +62,9 @@ bool is_smaller(const Chunk &a, const Chunk &b) {
 
 }  // namespace
 
-void AccessLog::add(const Site &site, const IRHandle &lowered) {
+void AccessLog::add(const Site &site, const Stmt &lowered) {
     Tally tally;
-    lowered.accept(&tally);
+    tally.apply(lowered);
     auto [limit, reason] = judge(site, tally.widths);
     if (tally.atomics > 0) {
         reason +=

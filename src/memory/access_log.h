@@ -26,7 +26,8 @@ public:
         : name_of_word_(std::move(name_of_word)) {}
 
     /// `lowered` holds the accesses that were built for `site`, and no others.
-    void add(const Site &site, const IRHandle &lowered);
+    void add(const Site &site, const Stmt &lowered);
+    void add(const Site &site, const Expr &lowered) { add(site, Evaluate::make(lowered)); }
 
     void add_atomic(const std::string &buffer, Type type, Type word);
 

@@ -1,6 +1,7 @@
 #include "memory/addresses.h"
 
 #include "ir/expressions.h"
+#include "ir/mutator.h"
 
 #include <algorithm>
 #include <map>
@@ -188,33 +189,27 @@ const Allocate *AddressTracker::allocation_of(const std::string &buffer) const {
     return allocation ? *allocation : nullptr;
 }
 
-template <typename LetNode>
-auto AddressTracker::visit_let(const LetNode *op) -> decltype(op->body) {
-    Bindings lets;
+void AddressTracker::enter_let(const std::string &name, const Expr &value, Bindings &lets) {
     std::optional<Addresses> addresses;
-    if (op->value.type().element_of() == Int(32) && op->value.type().is_vector() &&
-        is_affine(op->value) && !has_side_effects(op->value)) {
+    if (value.type().element_of() == Int(32) && value.type().is_vector() && is_affine(value) &&
+        !has_side_effects(value)) {
         RootBinder roots(*this, lets);
-        addresses = addresses_of(op->value, roots);
+        addresses = addresses_of(value, roots);
     }
-    lets.append({op->name, mutate(op->value)});
-    const ScopedBinding<LowBitsGraph::Node> node(nodes_, op->name, graph_.add(op->value, nodes_));
-    const ScopedBinding<std::optional<Addresses>> lanes(vector_lets_, op->name, addresses);
-    return lets.wrap(mutate(op->body));
+    lets.append({name, mutate(value)});
+    nodes_.push(name, graph_.add(value, nodes_));
+    vector_lets_.push(name, std::move(addresses));
 }
 
-Expr AddressTracker::visit(const Let *op) {
-    return visit_let(op);
-}
-
-Stmt AddressTracker::visit(const LetStmt *op) {
-    return visit_let(op);
+void AddressTracker::leave_let(const std::string &name, Bindings & /*lets*/) {
+    nodes_.pop(name);
+    vector_lets_.pop(name);
 }
 
 Expr AddressTracker::visit(const Call *op) {
     if (!op->is_intrinsic(Call::if_then_else) ||
         without_broadcast(op->args[0]).type().is_scalar()) {
-        return IRMutator::visit(op);
+        return Mutator::visit(op);
     }
     std::vector<Expr> args{mutate(op->args[0])};
     const ScopedValue<bool> masked(in_masked_arm_, true);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/bindings.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 #include "memory/low_bits.h"
 
 namespace lanewise {
@@ -47,8 +47,8 @@ protected:
     LowBitsGraph &graph() { return graph_; }
 
     using DeviceCodeMutator::visit;
-    Expr visit(const Let *op) override;
-    Stmt visit(const LetStmt *op) override;
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override;
+    void leave_let(const std::string &name, Bindings &lets) override;
     Expr visit(const Call *op) override;
     Stmt visit(const For *op) override;
     Stmt visit(const Allocate *op) override;
@@ -66,8 +66,6 @@ private:
     bool is_affine(const Expr &e) const;
     Addresses addresses_of(const Expr &e, RootBinder &roots);
     Address scalar_address(const Expr &e, RootBinder &roots);
-    template <typename LetNode>
-    auto visit_let(const LetNode *op) -> decltype(op->body);
 
     LowBitsGraph graph_;
     Scope<LowBitsGraph::Node> nodes_;

@@ -2,6 +2,7 @@
 
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
+#include "ir/nodes.h"
 
 #include <algorithm>
 #include <map>
@@ -99,7 +100,7 @@ Expr ArrayAccess::load_aligned(const Aligned &aligned) {
     int lanes = 0;
     for (const Chunk &chunk : chunks) {
         const Type words = layout_.word.with_lanes(layout_.words_in(chunk.size));
-        loads.push_back(convert(make_load(words, chunk_index(aligned, chunk)),
+        loads.push_back(convert(load_words(words, chunk_index(aligned, chunk)),
                                 layout_.element.with_lanes(chunk.size)));
         first_lane_at[chunk.start] = lanes;
         lanes += chunk.size;
@@ -120,10 +121,10 @@ Expr ArrayAccess::load_shifted(const Expr &root, const std::vector<int> &offsets
     std::vector<Expr> words;
     words.reserve(count + 1);
     for (int i = 0; i < count; i++) {
-        words.push_back(lets_.bind(make_load(first.word, plus(first.index, i)), name_));
+        words.push_back(lets_.bind(load_words(first.word, plus(first.index, i)), buffer_.name));
     }
     // Not simply the next word, which may lie past the end when the shift is zero.
-    words.push_back(make_load(first.word, divided_by(plus(root, *highest), layout_.narrowest)));
+    words.push_back(load_words(first.word, divided_by(plus(root, *highest), layout_.narrowest)));
 
     const Expr low = concat({words.begin(), words.end() - 1}),
                high = concat({words.begin() + 1, words.end()});
@@ -138,7 +139,7 @@ Expr ArrayAccess::load_shifted(const Expr &root, const std::vector<int> &offsets
 
 Expr ArrayAccess::load_element(const Expr &index) {
     if (layout_.has_element_access) {
-        return make_load(layout_.element, index);
+        return load_words(layout_.element, index);
     }
     const Field field = field_at(index);
     return extract(field, load_word(field));
@@ -195,7 +196,7 @@ Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &
                                       ? lane_of(values, *lane)
                                       : Shuffle::make({values}, {lane, lane + chunk.size});
             const Type words = layout_.word.with_lanes(layout_.words_in(chunk.size));
-            stores.push_back(make_store(convert(elements, words), chunk_index(aligned, chunk)));
+            stores.push_back(store_words(convert(elements, words), chunk_index(aligned, chunk)));
             lane += chunk.size;
             continue;
         }
@@ -203,7 +204,7 @@ Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &
             const Expr value = lane_of(values, *lane++);
             if (layout_.has_element_access) {
                 const Expr origin = aligned.root & make_const(Int(32), -aligned.alignment);
-                stores.push_back(make_store(value, plus(origin, position)));
+                stores.push_back(store_words(value, plus(origin, position)));
                 continue;
             }
             const int start = align_down(position, layout_.narrowest);
@@ -226,13 +227,13 @@ Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &
 Stmt ArrayAccess::store_shifted(const Expr &first, const Expr &values) {
     const Field field = field_at(first);
     const int lanes = values.type().lanes(), per_word = layout_.narrowest, count = lanes / per_word;
-    const Expr elements = lets_.bind(values, name_);
-    const Expr words = lets_.bind(convert(elements, UInt(32, count)), name_);
+    const Expr elements = lets_.bind(values, buffer_.name);
+    const Expr words = lets_.bind(convert(elements, UInt(32, count)), buffer_.name);
 
     std::vector<Stmt> stores;
     for (int i = 1; i < count; i++) {
         const Expr word = funnel_left(lane_of(words, i), lane_of(words, i - 1), field.shift);
-        stores.push_back(make_store(word, plus(field.index, i)));
+        stores.push_back(store_words(word, plus(field.index, i)));
     }
     if (layout_.has_element_access) {
         // Between them, the ends hold one word's worth of elements.
@@ -241,8 +242,8 @@ Stmt ArrayAccess::store_shifted(const Expr &first, const Expr &values) {
                 lets_.bind(field.shift < word_constant(32 - i * layout_.element.bits()));
             const int tail = lanes - per_word + i;
             stores.push_back(
-                make_store(select(in_head, lane_of(elements, i), lane_of(elements, tail)),
-                           first + select(in_head, i, tail)));
+                store_words(select(in_head, lane_of(elements, i), lane_of(elements, tail)),
+                            first + select(in_head, i, tail)));
         }
         return Block::make(stores);
     }
@@ -256,7 +257,7 @@ Stmt ArrayAccess::store_shifted(const Expr &first, const Expr &values) {
 
 Stmt ArrayAccess::store_element(const Expr &index, const Expr &value) {
     if (layout_.has_element_access) {
-        return make_store(value, index);
+        return store_words(value, index);
     }
     const Field field = field_at(index);
     return store_bits(field.index, word_constant(element_mask()) << field.shift,
@@ -268,8 +269,9 @@ Stmt ArrayAccess::store_element(const Expr &index, const Expr &value) {
 Stmt ArrayAccess::store_bits(const Expr &index, const Expr &mask, const Expr &bits) {
     const Expr word = lets_.bind(index, "word"), set = lets_.bind(bits, "bits");
     return Block::make(
-        Evaluate::make(make_intrinsic(Intrinsic::AtomicAnd, UInt(32), {name_, word, ~mask | set})),
-        Evaluate::make(make_intrinsic(Intrinsic::AtomicOr, UInt(32), {name_, word, set})));
+        Evaluate::make(
+            make_intrinsic(Intrinsic::AtomicAnd, UInt(32), {buffer_.name, word, ~mask | set})),
+        Evaluate::make(make_intrinsic(Intrinsic::AtomicOr, UInt(32), {buffer_.name, word, set})));
 }
 
 ArrayAccess::Field ArrayAccess::field_at(const Expr &index) {
@@ -285,11 +287,11 @@ ArrayAccess::Field ArrayAccess::field_at(const Expr &index) {
 }
 
 Expr ArrayAccess::load_word(const Field &field) const {
-    return make_load(field.word, field.index);
+    return load_words(field.word, field.index);
 }
 
 Stmt ArrayAccess::store_word(const Field &field, const Expr &word) const {
-    return make_store(word, field.index);
+    return store_words(word, field.index);
 }
 
 Expr ArrayAccess::extract(const Field &field, const Expr &word) const {
@@ -306,14 +308,12 @@ Expr ArrayAccess::insert(const Field &field, const Expr &word, const Expr &value
            (bits_of(value) << field.shift);
 }
 
-Expr ArrayAccess::make_load(Type type, const Expr &index) const {
-    return Load::make(type, name_, index, image_, param_, const_true(type.lanes()),
-                      {type.lanes(), 0});
+Expr ArrayAccess::load_words(Type type, const Expr &index) const {
+    return make_load(buffer_, type, index, {}, {type.lanes(), 0});
 }
 
-Stmt ArrayAccess::make_store(const Expr &value, const Expr &index) const {
-    const int lanes = value.type().lanes();
-    return Store::make(name_, value, index, param_, const_true(lanes), {lanes, 0});
+Stmt ArrayAccess::store_words(const Expr &value, const Expr &index) const {
+    return make_store(buffer_, value, index, {}, {value.type().lanes(), 0});
 }
 
 /// A narrow scalar in the low bits of a word, with zeros above it.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ir/bindings.h"
+#include "ir/nodes.h"
 #include "memory/access_plan.h"
 #include "memory/addresses.h"
 #include "memory/layout.h"
@@ -10,10 +12,8 @@ namespace lanewise {
 class ArrayAccess {
 public:
     /// Index arithmetic and values that are used twice go into `lets`.
-    ArrayAccess(std::string name, Buffer<> image, Parameter param, const Layout &layout,
-                Bindings &lets)
-        : name_(std::move(name)), image_(std::move(image)), param_(std::move(param)),
-          layout_(layout), lets_(lets) {}
+    ArrayAccess(BufferRef buffer, const Layout &layout, Bindings &lets)
+        : buffer_(std::move(buffer)), layout_(layout), lets_(lets) {}
 
     /// May read other elements too, but only from 16-byte blocks that lie between its own.
     Expr load(const Cluster &cluster, LowBits root);
@@ -53,14 +53,12 @@ private:
     Stmt store_element(const Expr &index, const Expr &value);
     Stmt store_bits(const Expr &index, const Expr &mask, const Expr &bits);
 
-    Expr make_load(Type type, const Expr &index) const;
-    Stmt make_store(const Expr &value, const Expr &index) const;
+    Expr load_words(Type type, const Expr &index) const;
+    Stmt store_words(const Expr &value, const Expr &index) const;
     Expr bits_of(const Expr &value) const;
     uint32_t element_mask() const;
 
-    std::string name_;
-    Buffer<> image_;
-    Parameter param_;
+    BufferRef buffer_;
     const Layout &layout_;
     Bindings &lets_;
 };

@@ -1,6 +1,7 @@
 #include "memory/lower_memory.h"
 
 #include "ir/errors.h"
+#include "ir/mutator.h"
 #include "memory/addresses.h"
 
 namespace lanewise {
@@ -16,11 +17,11 @@ class CheckMemory : public DeviceCodeMutator {
 
     Expr visit(const Load *op) override {
         check(op, op->type);
-        return IRMutator::visit(op);
+        return Mutator::visit(op);
     }
     Stmt visit(const Store *op) override {
         check(op, op->value.type());
-        return IRMutator::visit(op);
+        return Mutator::visit(op);
     }
 
     template <typename Access>
@@ -44,7 +45,7 @@ class CheckMemory : public DeviceCodeMutator {
 }  // namespace
 
 void check_memory(const Stmt &kernel) {
-    CheckMemory().mutate(kernel);
+    CheckMemory().apply(kernel);
 }
 
 }  // namespace lanewise

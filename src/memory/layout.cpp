@@ -1,5 +1,6 @@
 #include "memory/layout.h"
 
+#include "ir/bindings.h"
 #include "ir/intrinsics.h"
 #include "memory/access_plan.h"
 #include "memory/addresses.h"
@@ -124,7 +125,7 @@ Layout private_layout(Type element) {
 std::map<const Allocate *, Layout> shared_layouts(const Stmt &kernel, const Target &target,
                                                   const std::vector<LowBits> &argument_words) {
     SurveySharedMemory survey(target, argument_words);
-    survey.mutate(kernel);
+    survey.apply(kernel);
     return survey.take_layouts();
 }
 

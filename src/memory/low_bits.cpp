@@ -2,6 +2,7 @@
 
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
+#include "ir/statements.h"
 
 #include <algorithm>
 

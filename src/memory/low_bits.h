@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/halide.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 

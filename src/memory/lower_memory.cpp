@@ -1,7 +1,9 @@
 #include "memory/lower_memory.h"
 
+#include "ir/bindings.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
+#include "ir/nodes.h"
 #include "memory/array_access.h"
 
 namespace lanewise {
@@ -36,9 +38,8 @@ private:
         }
         // The size is the host's to compute, so Halide's simplifier may see it.
         const Expr cells = simplify((elements + (op->padding + layout.widest - 1)) / layout.widest);
-        return Allocate::make(op->name, layout.word.with_lanes(layout.words_in(layout.widest)),
-                              op->memory_type, {cells}, op->condition,
-                              visited.as<Allocate>()->body);
+        return make_array(op->name, layout.word.with_lanes(layout.words_in(layout.widest)),
+                          op->memory_type, cells, visited.as<Allocate>()->body);
     }
 
     Expr visit(const Load *op) override {
@@ -49,7 +50,7 @@ private:
         const std::vector<Cluster> clusters = clusters_of(op->index, op->predicate, lets);
         for (const Cluster &cluster : clusters) {
             Bindings own_lets;
-            ArrayAccess array(op->name, op->image, op->param, layout, own_lets);
+            ArrayAccess array(op, layout, own_lets);
             const Expr value = array.load(cluster, graph()[cluster.bits]);
             parts.push_back(own_lets.wrap(value));
             if (!is_const_one(predicate)) {
@@ -69,7 +70,7 @@ private:
         const std::vector<Cluster> clusters = clusters_of(op->index, op->predicate, lets);
         for (const Cluster &cluster : clusters) {
             Bindings own_lets;
-            ArrayAccess array(op->name, {}, op->param, layout, own_lets);
+            ArrayAccess array(op, layout, own_lets);
             const Stmt store = array.store(cluster, graph()[cluster.bits], values);
             parts.push_back(own_lets.wrap(store));
             if (!is_const_one(predicate)) {
@@ -106,7 +107,7 @@ private:
         const auto *load = found->value.as<Load>();
         const Layout layout = layout_of(load->name, load->type);
         Bindings outside, inside;
-        ArrayAccess array(load->name, load->image, load->param, layout, outside);
+        ArrayAccess array(load, layout, outside);
         const ArrayAccess::Field field = array.field_at(outside.bind(mutate(load->index)));
 
         const Expr word = inside.bind(array.load_word(field), "found");
@@ -132,7 +133,7 @@ private:
 
 Stmt lower_memory(const Stmt &kernel, const Target &target, const std::vector<WordFacts> &words,
                   const Assumptions &assumptions, AccessLog *log) {
-    return LowerMemory(kernel, target, known_low_bits(words, assumptions), log).mutate(kernel);
+    return LowerMemory(kernel, target, known_low_bits(words, assumptions), log).apply(kernel);
 }
 
 }  // namespace lanewise

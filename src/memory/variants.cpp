@@ -1,5 +1,6 @@
 #include "memory/variants.h"
 
+#include "ir/bindings.h"
 #include "memory/access_plan.h"
 #include "memory/addresses.h"
 
@@ -113,7 +114,7 @@ bool same(const Assumptions &a, const Assumptions &b) {
 
 std::vector<Assumptions> plan_variants(const Stmt &kernel, const std::vector<WordFacts> &words) {
     FindWants finder;
-    finder.mutate(kernel);
+    finder.apply(kernel);
     std::vector<Want> stores;
     std::copy_if(finder.wants().begin(), finder.wants().end(), std::back_inserter(stores),
                  [](const Want &want) { return want.is_store; });

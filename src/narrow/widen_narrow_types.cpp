@@ -1,8 +1,10 @@
 #include "narrow/widen_narrow_types.h"
 
+#include "ir/bindings.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "narrow/widened.h"
 
 #include <algorithm>
@@ -83,26 +85,25 @@ bool ignores_upper_bits(const Expr &e, size_t i) {
     return e.as<Add>() || e.as<Sub>() || e.as<Mul>() || e.as<Select>();
 }
 
-class WidenNarrowTypes : public DeviceCodeMutator {
+class WidenNarrowTypes : public ScopedMutator<ConstantInterval> {
 public:
-    using DeviceCodeMutator::mutate;
+    using ScopedMutator::mutate;
     Expr mutate(const Expr &e) override { return exact(e).value; }
 
 private:
-    using DeviceCodeMutator::visit;
+    using ScopedMutator::visit;
 
-    Stmt visit(const LetStmt *op) override {
-        const Widened value = widen(op->value);
-        const ScopedBinding<ConstantInterval> range(ranges_, op->name, value.range);
-        return LetStmt::make(op->name, value.value, mutate(op->body));
+    ConstantInterval bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        const Widened wide = widen(value);
+        lets.append({name, wide.value});
+        return wide.range;
     }
 
     Stmt visit(const Store *op) override {
         const Type type = op->value.type();
         const Expr wide = widen(op->value).value;
         const Expr value = is_narrow(type) ? Cast::make(type, wide) : wide;
-        return Store::make(op->name, value, mutate(op->index), op->param, mutate(op->predicate),
-                           op->alignment);
+        return make_store(op, value, mutate(op->index), mutate(op->predicate), op->alignment);
     }
 
     Widened exact(const Expr &e) { return widen(e).exact(e.type()); }
@@ -119,19 +120,17 @@ private:
             return {e};
         case IRNodeType::Variable: {
             const std::string &name = e.as<Variable>()->name;
-            const ConstantInterval *range = ranges_.find(name);
+            const ConstantInterval *range = scope().find(name);
             return {type == e.type() ? e : Variable::make(type, name),
                     range ? *range : ConstantInterval()};
         }
         case IRNodeType::Let: {
-            const auto *op = e.as<Let>();
-            const Widened value = widen(op->value);
-            const ScopedBinding<ConstantInterval> range(ranges_, op->name, value.range);
-            const Widened body = widen(op->body);
-            return {Let::make(op->name, value.value, body.value), body.range};
+            LetChain chain(*this, e);
+            const Widened body = widen(chain.body());
+            return {chain.lets().wrap(body.value), body.range};
         }
         case IRNodeType::Load:
-            return {cast(type, IRMutator::visit(e.as<Load>())),
+            return {cast(type, Mutator::visit(e.as<Load>())),
                     ConstantInterval::bounds_of_type(e.type())};
         case IRNodeType::Cast:
             return widen_cast(e.as<Cast>());
@@ -215,8 +214,6 @@ private:
                  : with_operands(e, operands, e.type().lanes());
         return {value, range_of(e, ranges)};
     }
-
-    Scope<ConstantInterval> ranges_;
 };
 
 class CheckWidened : public DeviceCodeMutator {
@@ -227,7 +224,7 @@ public:
             internal_error("{} is still computed in {}", e, e.type());
         }
         const auto *cast = e.as<Cast>();
-        IRMutator::mutate(cast && cast->value.as<Load>() ? cast->value : e);
+        mutate_operands(cast && cast->value.as<Load>() ? cast->value : e);
         return e;
     }
 
@@ -243,11 +240,11 @@ private:
 }  // namespace
 
 Stmt widen_narrow_types(const Stmt &kernel) {
-    return WidenNarrowTypes().mutate(kernel);
+    return WidenNarrowTypes().apply(kernel);
 }
 
 void check_widened(const Stmt &kernel) {
-    CheckWidened().mutate(kernel);
+    CheckWidened().apply(kernel);
 }
 
 }  // namespace lanewise

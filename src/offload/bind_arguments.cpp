@@ -3,8 +3,9 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
-#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "runtime/kernel_table.h"
 
 namespace lanewise {
@@ -14,8 +15,7 @@ Expr read_word(Type type, uint32_t word) {
     if (word < table::push_constant_words) {
         return make_intrinsic(Intrinsic::Argument, type, {static_cast<int>(word)});
     }
-    return Load::make(type, spill_buffer, static_cast<int>(word - table::push_constant_words),
-                      Buffer<>(), Parameter(), const_true(), ModulusRemainder());
+    return make_load(spill_buffer, type, static_cast<int>(word - table::push_constant_words));
 }
 
 /// `index + offset`, in a form that keeps a Ramp a Ramp.
@@ -29,7 +29,7 @@ Expr add_offset(const Expr &index, const Expr &offset) {
     return Add::make(index, broadcast_to(offset, index.type().lanes()));
 }
 
-class ArgumentBinder : public FuncTrackingMutator {
+class ArgumentBinder : public Mutator {
 public:
     ArgumentBinder(const Stmt &kernel, KernelArguments &arguments) : arguments_(arguments) {
         for (const DeviceBuffer &buffer : find_kernel_memory(kernel).buffers) {
@@ -48,8 +48,7 @@ public:
     Stmt bind(const Stmt &kernel) {
         const Stmt result = mutate(kernel);
         const auto *loop = result.as<For>();
-        return For::make(loop->name, loop->min, loop->extent, loop->for_type,
-                         loop->partition_policy, loop->device_api, prologue_.wrap(loop->body));
+        return with_body(loop, prologue_.wrap(loop->body));
     }
 
 private:
@@ -58,7 +57,7 @@ private:
         Expr offset;
     };
 
-    using FuncTrackingMutator::visit;
+    using Mutator::visit;
 
     /// The variable carries its Buffer or Parameter, by which Halide finds a pipeline's inputs.
     static Expr buffer_handle(const std::string &name, const Buffer<> &image,
@@ -130,7 +129,7 @@ private:
             op->type == Int(32)) {
             return import(variable, op->type);
         }
-        return FuncTrackingMutator::visit(op);
+        return Mutator::visit(op);
     }
 
     const BufferState *find_buffer(const std::string &name) const {
@@ -154,22 +153,22 @@ private:
             arguments_.buffers[buffer->position].handle =
                 buffer_handle(op->name, op->image, op->param);
         }
-        Expr predicate = mutate(op->predicate);
-        return Load::make(op->type, op->name, mutate_index(op->name, op->index), op->image,
-                          op->param, std::move(predicate), alignment(op->name, op->alignment));
+        const Expr predicate = mutate(op->predicate);
+        return make_load(op, op->type, mutate_index(op->name, op->index), predicate,
+                         alignment(op->name, op->alignment));
     }
 
     Stmt visit(const Store *op) override {
-        Expr predicate = mutate(op->predicate);
-        Expr value = mutate(op->value);
-        return Store::make(op->name, std::move(value), mutate_index(op->name, op->index), op->param,
-                           std::move(predicate), alignment(op->name, op->alignment));
+        const Expr predicate = mutate(op->predicate);
+        const Expr value = mutate(op->value);
+        return make_store(op, value, mutate_index(op->name, op->index), predicate,
+                          alignment(op->name, op->alignment));
     }
 
     Expr visit(const Call *op) override {
         const std::string *buffer = atomic_buffer(op);
         if (!buffer) {
-            return FuncTrackingMutator::visit(op);
+            return Mutator::visit(op);
         }
         std::vector<Expr> args = op->args;
         for (size_t i = 1; i < args.size(); i++) {
@@ -178,25 +177,21 @@ private:
         return with_operands(op, args, op->type.lanes());
     }
 
-    Expr visit(const Let *op) override {
-        Expr value = mutate(op->value);
-        const ScopedBinding<Expr> local(locals_, op->name, Expr());
-        return Let::make(op->name, std::move(value), mutate(op->body));
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        locals_.push(name, Expr());
+        enclosing_.push_back({name, value});
     }
 
-    Stmt visit(const LetStmt *op) override {
-        Expr value = mutate(op->value);
-        const ScopedBinding<Expr> local(locals_, op->name, Expr());
-        enclosing_.push_back({op->name, op->value});
-        Stmt body = mutate(op->body);
+    void leave_let(const std::string &name, Bindings & /*lets*/) override {
+        locals_.pop(name);
         enclosing_.pop_back();
-        return LetStmt::make(op->name, std::move(value), std::move(body));
     }
 
     Stmt visit(const For *op) override {
         const bool on_host = is_gpu(op->for_type);
-        Expr min = on_host ? op->min : mutate(op->min);
-        Expr extent = on_host ? host_extent(op->extent, op->name) : mutate(op->extent);
+        const Expr min = on_host ? op->min : mutate(op->min);
+        const Expr extent = on_host ? host_extent(extent_of(op), op->name) : mutate(extent_of(op));
 
         // A grid that is too large for the device is dispatched in parts.
         Bindings block_id;
@@ -211,13 +206,9 @@ private:
 
         const ScopedBinding<Expr> local(locals_, op->name, replacement);
         enclosing_.push_back({op->name, Expr()});
-        // The base class tracks the Func, and has nothing else to mutate in this loop.
-        const Stmt bare =
-            For::make(op->name, 0, 1, op->for_type, op->partition_policy, op->device_api, op->body);
-        const Stmt body = FuncTrackingMutator::visit(bare.as<For>()).as<For>()->body;
+        const Stmt body = mutate_body(op);
         enclosing_.pop_back();
-        return For::make(op->name, std::move(min), std::move(extent), op->for_type,
-                         op->partition_policy, op->device_api, block_id.wrap(body));
+        return with_bounds(op, min, extent, block_id.wrap(body));
     }
 
     Stmt visit(const Allocate *op) override {
@@ -260,42 +251,20 @@ private:
     std::vector<Bindings::Binding> enclosing_;  // lets, and loops, which have no value
 };
 
-class ClosedChecker : public IRVisitor {
-    using IRVisitor::visit;
+class ClosedChecker : public ScopedMutator<bool> {
+    using ScopedMutator::visit;
 
-    void visit(const Variable *op) override {
-        if (!defined_.contains(op->name)) {
+    Expr visit(const Variable *op) override {
+        if (!scope().contains(op->name)) {
             internal_error("the kernel does not define {}", op->name);
         }
+        return op;
     }
 
-    template <typename Node>
-    void visit_body(const Node *op) {
-        const ScopedBinding<> binding(defined_, op->name);
-        op->body.accept(this);
+    bool bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        return true;
     }
-
-    void visit(const Let *op) override {
-        op->value.accept(this);
-        visit_body(op);
-    }
-
-    void visit(const LetStmt *op) override {
-        op->value.accept(this);
-        visit_body(op);
-    }
-
-    void visit(const For *op) override {
-        if (!is_gpu(op->for_type)) {
-            op->min.accept(this);
-            op->extent.accept(this);
-        }
-        visit_body(op);
-    }
-
-    void visit(const Allocate *op) override { op->body.accept(this); }
-
-    Scope<> defined_;
 };
 
 }  // namespace
@@ -309,8 +278,7 @@ Stmt bind_arguments(const Stmt &kernel, KernelArguments &arguments) {
 }
 
 void check_closed(const Stmt &kernel) {
-    ClosedChecker checker;
-    kernel.accept(&checker);
+    ClosedChecker().apply(kernel);
 }
 
 }  // namespace lanewise

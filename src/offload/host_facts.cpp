@@ -1,6 +1,8 @@
 #include "offload/host_facts.h"
 
+#include "ir/bindings.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
 #include "runtime/kernel_table.h"
 
 namespace lanewise {
@@ -15,29 +17,32 @@ bool comes_from_caller(const Expr &value) {
                     call->name == Call::buffer_get_stride);
 }
 
-class KernelRewriter : public IRMutator {
+class KernelRewriter : public Mutator {
 public:
     std::function<bool(const For *)> is_kernel;
     std::function<Stmt(const For *, const HostFacts &)> rewrite;
 
-    using IRMutator::mutate;
+    using Mutator::mutate;
     Expr mutate(const Expr &e) override { return e; }
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
-    template <typename Node>
-    Stmt visit_scope(const Node *op, const Expr &value) {
-        facts_.push(op->name, value);
-        Stmt result = IRMutator::visit(op);
-        facts_.pop(op->name);
-        return result;
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, value});
+        facts_.push(name, value);
     }
 
-    Stmt visit(const LetStmt *op) override { return visit_scope(op, op->value); }
+    void leave_let(const std::string &name, Bindings & /*lets*/) override { facts_.pop(name); }
 
     Stmt visit(const For *op) override {
-        return is_kernel(op) ? rewrite(op, facts_) : visit_scope(op, Expr());
+        if (is_kernel(op)) {
+            return rewrite(op, facts_);
+        }
+        facts_.push(op->name, Expr());
+        Stmt result = Mutator::visit(op);
+        facts_.pop(op->name);
+        return result;
     }
 
     HostFacts facts_;
@@ -92,7 +97,7 @@ Stmt rewrite_kernels_with_facts(
     KernelRewriter rewriter;
     rewriter.is_kernel = is_kernel;
     rewriter.rewrite = rewrite;
-    return rewriter.mutate(s);
+    return rewriter.apply(s);
 }
 
 }  // namespace lanewise

@@ -3,6 +3,8 @@
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "offload/stand_ins.h"
 
 #include <algorithm>
@@ -38,7 +40,7 @@ Expr grid_of(const Stmt &kernel) {
     std::vector<Expr> extents;
     for (const auto &nest : {loops.blocks, loops.threads}) {
         for (const For *loop : nest) {
-            extents.push_back(loop ? loop->extent : 1);
+            extents.push_back(loop ? extent_of(loop) : 1);
         }
     }
     return array_of(extents);
@@ -101,25 +103,24 @@ VariantEntry entry_of(const ShaderVariant &variant, LaunchWords &words) {
     return entry;
 }
 
-class InterfaceRenamer : public IRMutator {
-    using IRMutator::visit;
+class InterfaceRenamer : public Mutator {
+    using Mutator::visit;
 
     Expr visit(const Call *op) override {
         return op->name == "halide_vulkan_device_interface" ? device_interface()
-                                                            : IRMutator::visit(op);
+                                                            : Mutator::visit(op);
     }
 };
 
 /// Halide calls malloc even for a Func that lives on the device alone, with a size of zero.
-class EmptyAllocationsOnStack : public IRMutator {
-    using IRMutator::visit;
+class EmptyAllocationsOnStack : public Mutator {
+    using Mutator::visit;
 
     Stmt visit(const Allocate *op) override {
         if (!is_const_zero(op->condition) || op->new_expr.defined()) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
-        return Allocate::make(op->name, op->type, MemoryType::Stack, {}, const_true(),
-                              mutate(op->body));
+        return make_array(op->name, op->type, MemoryType::Stack, 1, mutate(op->body));
     }
 };
 
@@ -173,9 +174,8 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
                                           index, grid_of(kernel.variants.back().ir), words.array(),
                                           array_of(buffers), status});
     if (has_checks) {
-        launch = Allocate::make(status_buffer, UInt(32), MemoryType::Stack, {kernel.status_words},
-                                const_true(),
-                                Block::make({launch, kernel.report, Free::make(status_buffer)}));
+        launch = make_array(status_buffer, UInt(32), MemoryType::Stack, kernel.status_words,
+                            Block::make({launch, kernel.report, Free::make(status_buffer)}));
     }
     if (target_.features_any_of({Target::Profile, Target::ProfileByTimer})) {
         // Halide's profiler samples the host, which has to stay in this Func while the kernel runs.
@@ -186,11 +186,11 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
 }
 
 Stmt Offloader::finish(const Stmt &pipeline) const {
-    Stmt result = use_stand_ins(InterfaceRenamer().mutate(pipeline));
+    Stmt result = use_stand_ins(InterfaceRenamer().apply(pipeline));
     if (kernels_.empty()) {
         return result;
     }
-    result = Block::make(EmptyAllocationsOnStack().mutate(result),
+    result = Block::make(EmptyAllocationsOnStack().apply(result),
                          call_extern_and_assert(table::flush_function, {user_context()}));
 
     const std::vector<uint8_t> bytes = write_kernel_table(kernels_);

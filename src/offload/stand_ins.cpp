@@ -1,6 +1,5 @@
 #include "offload/stand_ins.h"
 
-#include "ir/expressions.h"
 #include "runtime/kernel_table.h"
 
 #include <algorithm>

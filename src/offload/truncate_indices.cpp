@@ -1,13 +1,16 @@
 #include "offload/truncate_indices.h"
 
+#include "ir/bindings.h"
 #include "ir/dead_lets.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 
 namespace lanewise {
 namespace {
 
-class IndexTruncator : public IRMutator {
-    using IRMutator::visit;
+class IndexTruncator : public Mutator {
+    using Mutator::visit;
 
     /// The low 32 bits of `e`. Sums and products give the same ones at any width.
     Expr truncate(const Expr &e) {
@@ -38,36 +41,45 @@ class IndexTruncator : public IRMutator {
 
     Expr visit(const Load *op) override {
         if (op->index.type().bits() == 32) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
-        return Load::make(op->type, op->name, truncate(mutate(op->index)), op->image, op->param,
-                          mutate(op->predicate), op->alignment);
+        return make_load(op, op->type, truncate(mutate(op->index)), mutate(op->predicate),
+                         op->alignment);
     }
 
     Stmt visit(const Store *op) override {
         if (op->index.type().bits() == 32) {
-            return IRMutator::visit(op);
+            return Mutator::visit(op);
         }
-        return Store::make(op->name, mutate(op->value), truncate(mutate(op->index)), op->param,
-                           mutate(op->predicate), op->alignment);
+        return make_store(op, mutate(op->value), truncate(mutate(op->index)), mutate(op->predicate),
+                          op->alignment);
+    }
+
+    static bool may_have_twin(const Expr &value) {
+        return value.type().bits() == 64 && !has_side_effects(value);
+    }
+
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        if (may_have_twin(value)) {
+            low_halves_.push(name, "");
+        }
     }
 
     /// A wide let that an index uses gets a narrow twin, and is often dead afterwards.
-    template <typename LetNode>
-    auto visit_let(const LetNode *op) -> decltype(op->body) {
-        if (op->value.type().bits() != 64 || has_side_effects(op->value)) {
-            return IRMutator::visit(op);
+    void leave_let(const std::string &name, Bindings &lets) override {
+        const Expr value = lets.list().front().value;
+        if (!may_have_twin(value)) {
+            return;
         }
-        const Expr value = mutate(op->value);
-        low_halves_.push(op->name, "");
-        const auto result = LetNode::make(op->name, value, mutate(op->body));
-        const std::string low = low_halves_.get(op->name);
-        low_halves_.pop(op->name);
-        return low.empty() ? result : LetNode::make(low, truncate(value), result);
+        const std::string low = low_halves_.get(name);
+        low_halves_.pop(name);
+        if (!low.empty()) {
+            lets = {};
+            lets.append({low, truncate(value)});
+            lets.append({name, value});
+        }
     }
-
-    Expr visit(const Let *op) override { return visit_let(op); }
-    Stmt visit(const LetStmt *op) override { return visit_let(op); }
 
     Scope<std::string> low_halves_;  // each twin's name, once an index has asked for it
 };
@@ -75,7 +87,7 @@ class IndexTruncator : public IRMutator {
 }  // namespace
 
 Stmt truncate_indices(const Stmt &kernel) {
-    const Stmt result = IndexTruncator().mutate(kernel);
+    const Stmt result = IndexTruncator().apply(kernel);
     return result.same_as(kernel) ? result : remove_dead_lets(result);
 }
 

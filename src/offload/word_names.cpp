@@ -2,6 +2,7 @@
 
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/mutator.h"
 #include "runtime/kernel_table.h"
 
 #include <fmt/ranges.h>
@@ -20,20 +21,20 @@ const Expr *definition_of(const Variable *variable, const Scope<Expr> &lets) {
 }
 
 /// Inlines the host's lets, for as long as the result can be read at a glance.
-class InlineLets : public IRMutator {
+class InlineLets : public Mutator {
 public:
     explicit InlineLets(const Scope<Expr> &lets) : lets_(lets) {}
 
     bool is_too_long() const { return nodes_left_ < 0; }
 
-    using IRMutator::mutate;
+    using Mutator::mutate;
     Expr mutate(const Expr &e) override {
         const auto *variable = e.as<Variable>();
         const Expr *value = variable ? definition_of(variable, lets_) : nullptr;
         if (--nodes_left_ < 0) {
             return e;
         }
-        return value ? mutate(*value) : IRMutator::mutate(e);
+        return value ? mutate(*value) : mutate_operands(e);
     }
 
 private:
@@ -81,7 +82,7 @@ std::string WordNames::name_of(uint32_t word) const {
     }
     const Expr &value = arguments_.words[word - arguments_.first_own_word()];
     InlineLets inliner(lets_);
-    const Expr inlined = inliner.mutate(value);
+    const Expr inlined = inliner.apply(value);
     if (inliner.is_too_long()) {
         return fmt::format("a function of ({})", fmt::join(sources_of(value, lets_), ", "));
     }

@@ -5,5 +5,4 @@ target_sources(lanewise PRIVATE
     packed_lanes.cpp
     polynomials.cpp
     reuse_loads.cpp
-    straight_line.cpp
     use_dot_products.cpp)

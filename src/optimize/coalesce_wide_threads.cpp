@@ -4,6 +4,7 @@
 #include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/nodes.h"
 #include "memory/addresses.h"
 
 #include <set>
@@ -120,7 +121,7 @@ bool defines_all_its_vectors(const Stmt &body) {
 Stmt coalesce_wide_threads(const Stmt &kernel) {
     const For *threads = find_kernel_loops(kernel).threads[0];
     const LaneSurvey survey(kernel);
-    if (!threads || !is_const(threads->extent) || !survey.lanes_are_independent()) {
+    if (!threads || !is_const(extent_of(threads)) || !survey.lanes_are_independent()) {
         return kernel;
     }
     const int piece_lanes = widest_access / survey.element_bytes();
@@ -134,7 +135,7 @@ Stmt coalesce_wide_threads(const Stmt &kernel) {
     for (int turn = 0; turn < pieces; turn++) {
         Bindings lets;
         const Expr piece = lets.bind(
-            Variable::make(Int(32), threads->name) + simplify(threads->extent * turn), "piece");
+            Variable::make(Int(32), threads->name) + simplify(extent_of(threads) * turn), "piece");
         const Expr owner = lets.bind(piece / pieces, "owner");
         const Expr first = lets.bind(piece % pieces * piece_lanes, "first_lane");
         turns.push_back(lets.wrap(
@@ -143,7 +144,7 @@ Stmt coalesce_wide_threads(const Stmt &kernel) {
     return rewrite_kernels(
         kernel, [&](const For *loop) { return loop == threads; },
         [&](const For *loop) {
-            return For::make(loop->name, loop->min, loop->extent, loop->for_type,
+            return For::make(loop->name, loop->min, extent_of(loop), loop->for_type,
                              loop->partition_policy, loop->device_api, Block::make(turns));
         });
 }

@@ -3,7 +3,7 @@
 #include "ir/bindings.h"
 #include "ir/dead_lets.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 #include "optimize/packed_lanes.h"
 
 namespace lanewise {
@@ -43,22 +43,18 @@ Forms from_packed(const Expr &plain, const Expr &packed) {
             is_bytes ? std::optional(PairedLanes::of_packed_bytes(packed)) : std::nullopt};
 }
 
-class ComputeInWords : public DeviceCodeMutator {
+class ComputeInWords : public ScopedMutator<Forms> {
 public:
-    using DeviceCodeMutator::mutate;
+    using ScopedMutator::mutate;
     Expr mutate(const Expr &e) override { return forms_of(e).cheapest_plain(); }
 
 private:
-    using DeviceCodeMutator::visit;
+    using ScopedMutator::visit;
 
-    Stmt visit(const LetStmt *op) override {
-        Bindings lets;
-        const ScopedBinding<Forms> binding(variables_, op->name, bind(op->name, op->value, lets));
-        return lets.wrap(mutate(op->body));
-    }
+    Forms bind_loop(const For *loop) override { return {Variable::make(Int(32), loop->name)}; }
 
     /// Gives each form a let. Those that nothing picks are removed afterwards.
-    Forms bind(const std::string &name, const Expr &value, Bindings &lets) {
+    Forms bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
         Forms forms = forms_of(value);
         const Expr plain = forms.cheapest_plain();
         forms.plain = Variable::make(value.type(), name);
@@ -79,15 +75,14 @@ private:
 
     Forms forms_of(const Expr &e) {
         if (const auto *variable = e.as<Variable>()) {
-            const Forms *known = variables_.find(variable->name);
+            const Forms *known = scope().find(variable->name);
             return known ? *known : Forms{e};
         }
-        if (const auto *let = e.as<Let>()) {
-            Bindings lets;
-            const ScopedBinding<Forms> binding(variables_, let->name,
-                                               bind(let->name, let->value, lets));
-            return forms_of(let->body).transformed(
-                [&](const Expr &body) { return lets.wrap(body); });
+        if (e.as<Let>()) {
+            const LetChain chain(*this, e);
+            return forms_of(chain.body()).transformed([&](const Expr &body) {
+                return chain.lets().wrap(body);
+            });
         }
         if (const auto *reinterpret = e.as<Reinterpret>()) {
             return forms_of_reinterpret(reinterpret);
@@ -106,7 +101,7 @@ private:
         if (e.type().is_vector() && is_elementwise(e)) {
             return forms_of_operation(e);
         }
-        return {IRMutator::mutate(e), {}, PairedLanes::of_constant(e)};
+        return {mutate_operands(e), {}, PairedLanes::of_constant(e)};
     }
 
     Forms forms_of_reinterpret(const Reinterpret *op) {
@@ -155,14 +150,12 @@ private:
         }
         return result;
     }
-
-    Scope<Forms> variables_;
 };
 
 }  // namespace
 
 Stmt compute_in_words(const Stmt &kernel) {
-    return remove_dead_lets(ComputeInWords().mutate(kernel));
+    return remove_dead_lets(ComputeInWords().apply(kernel));
 }
 
 }  // namespace lanewise

@@ -1,9 +1,11 @@
 #include "optimize/delay_stores.h"
 
+#include "ir/bindings.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
-#include "optimize/straight_line.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
@@ -11,19 +13,26 @@ namespace {
 // Each waiting lane holds a register.
 constexpr int most_waiting_lanes = 16;
 
-class DelayStores : public DeviceCodeMutator {
+class DelayStores {
 public:
     explicit DelayStores(const Stmt &kernel) : memory_(find_kernel_memory(kernel)) {}
 
-    using DeviceCodeMutator::mutate;
-    Expr mutate(const Expr &e) override { return e; }
+    Stmt rewrite(const Stmt &s) {
+        Bindings lets;
+        Stmt body = s;
+        for (; const auto *let = body.as<LetStmt>(); body = Stmt(let->body)) {
+            lets.append({let->name, let->value});
+        }
+        if (body.as<Block>()) {
+            body = rewrite_straight_line(body);
+        } else if (!body.as<Atomic>()) {
+            body = map_children(body, [&](const Stmt &child) { return rewrite(child); });
+        }
+        return lets.wrap(body);
+    }
 
 private:
-    using DeviceCodeMutator::visit;
-
-    Stmt visit(const Atomic *op) override { return op; }
-
-    Stmt visit(const Block *op) override {
+    Stmt rewrite_straight_line(const Stmt &block) {
         std::vector<Step> steps;
         std::vector<Stmt> waiting;
         int waiting_lanes = 0;
@@ -32,18 +41,15 @@ private:
             waiting.clear();
             waiting_lanes = 0;
         };
-        for (std::vector<Stmt> pending{op}; !pending.empty();) {
-            const Stmt s = std::move(pending.back());
-            pending.pop_back();
-            if (const auto *block = s.as<Block>()) {
-                pending.insert(pending.end(), {block->rest, block->first});
-            } else if (const auto *let = s.as<LetStmt>()) {
+
+        for (const Step &step : steps_of(block)) {
+            if (const auto *let = std::get_if<Bindings::Binding>(&step)) {
                 if (has_side_effects(let->value)) {
                     release();
                 }
-                steps.emplace_back(Bindings::Binding{let->name, let->value});
-                pending.push_back(let->body);
-            } else if (const auto *store = s.as<Store>(); store && can_wait(store)) {
+                steps.push_back(step);
+            } else if (const auto *store = std::get<Stmt>(step).as<Store>();
+                       store && can_wait(store)) {
                 waiting.push_back(with_operands_bound(store, steps));
                 waiting_lanes += store->value.type().lanes();
                 if (waiting_lanes >= most_waiting_lanes) {
@@ -51,7 +57,7 @@ private:
                 }
             } else {
                 release();
-                steps.emplace_back(mutate(s));
+                steps.emplace_back(rewrite(std::get<Stmt>(step)));
             }
         }
         release();
@@ -78,8 +84,7 @@ private:
         const Expr index =
             ramp ? Ramp::make(Mul::make(bind(ramp->base.as<Mul>()->a), ramp->lanes), 1, ramp->lanes)
                  : bind(store->index);
-        return Store::make(store->name, value, index, store->param, store->predicate,
-                           store->alignment);
+        return make_store(store, value, index, store->predicate, store->alignment);
     }
 
     KernelMemory memory_;
@@ -88,7 +93,7 @@ private:
 }  // namespace
 
 Stmt delay_stores(const Stmt &kernel) {
-    return DelayStores(kernel).mutate(kernel);
+    return DelayStores(kernel).rewrite(kernel);
 }
 
 }  // namespace lanewise

@@ -1,10 +1,11 @@
 #include "optimize/reuse_loads.h"
 
+#include "ir/bindings.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
+#include "ir/statements.h"
 #include "optimize/polynomials.h"
-#include "optimize/straight_line.h"
 
 namespace lanewise {
 namespace {
@@ -25,7 +26,9 @@ public:
         std::vector<Step> steps;
         const ScopedValue<std::vector<Step> *> region(steps_, &steps);
         const size_t known = history_.size();
-        append(s);
+        for (const Step &step : steps_of(s)) {
+            append(step);
+        }
         for (; history_.size() > known; history_.pop_back()) {
             loaded_.erase(history_.back());
         }
@@ -43,22 +46,19 @@ private:
         Expr value;
     };
 
-    void append(const Stmt &s) {
-        if (const auto *block = s.as<Block>()) {
-            append(block->first);
-            append(block->rest);
-        } else if (const auto *let = s.as<LetStmt>()) {
+    void append(const Step &step) {
+        if (const auto *let = std::get_if<Bindings::Binding>(&step)) {
             const ScopedValue<bool> eager(may_hoist_, true);
             Expr value = mutate(let->value);
             steps_->emplace_back(Bindings::Binding{let->name, std::move(value)});
-            const ScopedBinding<Polynomial> binding(indices_.variables, let->name,
-                                                    indices_.of(let->value));
-            append(let->body);
-        } else {
-            const ScopedValue<bool> eager(may_hoist_, s.as<Store>() != nullptr);
-            Stmt step = s.as<Atomic>() ? s : DeviceCodeMutator::mutate(s);
-            steps_->emplace_back(std::move(step));
+            // Names are unique, so this need never be forgotten.
+            indices_.variables.push(let->name, indices_.of(let->value));
+            return;
         }
+        const Stmt &s = std::get<Stmt>(step);
+        const ScopedValue<bool> eager(may_hoist_, s.as<Store>() != nullptr);
+        Stmt rewritten = s.as<Atomic>() ? s : DeviceCodeMutator::mutate(s);
+        steps_->emplace_back(std::move(rewritten));
     }
 
     Stmt visit(const For *op) override {
@@ -66,12 +66,15 @@ private:
         return DeviceCodeMutator::visit(op);
     }
 
-    Expr visit(const Let *op) override {
-        Expr value = mutate(op->value);
-        const ScopedBinding<Polynomial> binding(indices_.variables, op->name,
-                                                indices_.of(op->value));
-        const ScopedBinding<> inner(inner_lets_, op->name);
-        return Let::make(op->name, std::move(value), mutate(op->body));
+    void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        indices_.variables.push(name, indices_.of(value));
+        inner_lets_.push(name);
+    }
+
+    void leave_let(const std::string &name, Bindings & /*lets*/) override {
+        indices_.variables.pop(name);
+        inner_lets_.pop(name);
     }
 
     Expr visit(const Call *op) override {
@@ -130,8 +133,8 @@ Stmt reuse_loads(const Stmt &kernel) {
     const Stmt unshadowed = uniquify_variable_names(kernel);
     const KernelMemory memory = find_kernel_memory(unshadowed);
     std::set<int> repeated;
-    ReuseLoads(memory, repeated).mutate(unshadowed);
-    return repeated.empty() ? kernel : ReuseLoads(memory, repeated).mutate(unshadowed);
+    ReuseLoads(memory, repeated).apply(unshadowed);
+    return repeated.empty() ? kernel : ReuseLoads(memory, repeated).apply(unshadowed);
 }
 
 }  // namespace lanewise

@@ -3,7 +3,7 @@
 #include "ir/bindings.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
@@ -76,7 +76,7 @@ class UseDotProducts : public DeviceCodeMutator {
 }  // namespace
 
 Stmt use_dot_products(const Stmt &kernel, const Target &target) {
-    return target.has_feature(Target::VulkanV13) ? UseDotProducts().mutate(kernel) : kernel;
+    return target.has_feature(Target::VulkanV13) ? UseDotProducts().apply(kernel) : kernel;
 }
 
 }  // namespace lanewise

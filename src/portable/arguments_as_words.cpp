@@ -1,20 +1,20 @@
 #include "portable/arguments_as_words.h"
 
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
 
-class ArgumentWidener : public DeviceCodeMutator {
+class ArgumentWidener : public ScopedMutator<bool> {
 public:
     explicit ArgumentWidener(Bindings &host) : host_(host) {}
 
 private:
-    using DeviceCodeMutator::visit;
+    using ScopedMutator::visit;
 
     Expr visit(const Variable *op) override {
-        if (op->type.bits() >= 32 || bound_.contains(op->name)) {
+        if (op->type.bits() >= 32 || scope().contains(op->name)) {
             return op;
         }
         const Type bits = UInt(op->type.bits());
@@ -33,44 +33,30 @@ private:
         const bool narrows = op->value.type().bits() == 64 && op->type.bits() < 64;
         return narrows && !any_node(op, [&](const Expr &node) { return needs_device(node); })
                    ? mutate(host_.bind(op))
-                   : DeviceCodeMutator::visit(op);
+                   : ScopedMutator::visit(op);
     }
 
     bool needs_device(const Expr &node) const {
         const auto *variable = node.as<Variable>();
         const auto *call = node.as<Call>();
         return node.type().is_vector() || node.type().is_handle() || node.as<Load>() ||
-               (variable && bound_.contains(variable->name)) || (call && !call->is_pure());
+               (variable && scope().contains(variable->name)) || (call && !call->is_pure());
     }
 
-    Stmt visit(const For *op) override {
-        const ScopedBinding<> binding(bound_, op->name);
-        return DeviceCodeMutator::visit(op);
+    bool bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        return true;
     }
-
-    template <typename LetNode>
-    auto visit_let(const LetNode *op) -> decltype(op->body) {
-        const Expr value = mutate(op->value);
-        const ScopedBinding<> binding(bound_, op->name);
-        const auto body = mutate(op->body);
-        if (value.same_as(op->value) && body.same_as(op->body)) {
-            return op;
-        }
-        return LetNode::make(op->name, value, body);
-    }
-
-    Expr visit(const Let *op) override { return visit_let(op); }
-    Stmt visit(const LetStmt *op) override { return visit_let(op); }
 
     Bindings &host_;
-    Scope<> bound_;
+
     std::map<std::string, Expr> words_;
 };
 
 }  // namespace
 
 Stmt arguments_as_words(const Stmt &kernel, Bindings &host) {
-    return ArgumentWidener(host).mutate(kernel);
+    return ArgumentWidener(host).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -3,8 +3,10 @@
 #include "ir/bindings.h"
 #include "ir/errors.h"
 #include "ir/intrinsics.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/scalarize_atomics.h"
+#include "ir/statements.h"
 #include "lower/lower_atomics.h"
 
 #include <algorithm>
@@ -21,12 +23,12 @@ bool may_race(const Definition &stage) {
                        [](const Specialization &other) { return may_race(other.definition); });
 }
 
-class RaceFreeUpdates : public IRMutator {
+class RaceFreeUpdates : public Mutator {
 public:
     explicit RaceFreeUpdates(const std::set<std::string> &funcs) : funcs_(funcs) {}
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
     Stmt visit(const Atomic *op) override {
         if (!op->mutex_name.empty() || funcs_.count(op->producer_name) == 0) {
@@ -60,21 +62,20 @@ Stmt swap_whole_word(const Atomic *loop) {
     const Expr index = outside.bind(store->index / per_word);
     const Expr shift = outside.bind(cast(UInt(32), store->index % per_word * type.bits()));
     Bindings inside;
-    const Expr word =
-        inside.bind(Load::make(UInt(32), store->name, index, {}, {}, const_true(), {}));
+    const Expr word = inside.bind(make_load(store->name, UInt(32), index));
     const Expr old_bits = inside.bind(cast(bits, word >> shift));
     inside.append({old->name, reinterpret(type, old_bits)});
     const Expr flipped = cast(UInt(32), old_bits ^ reinterpret(bits, store->value)) << shift;
-    const Stmt swap = Store::make(store->name, word ^ flipped, index, {}, const_true(), {});
+    const Stmt swap = make_store(store->name, word ^ flipped, index);
     return outside.wrap(Atomic::make(loop->producer_name, "", inside.wrap(swap)));
 }
 
-class ContendedUpdates : public FuncTrackingMutator {
+class ContendedUpdates : public Mutator {
 public:
     ContendedUpdates(const ApiFeatures &api, const Target &target) : api_(api), target_(target) {}
 
 private:
-    using FuncTrackingMutator::visit;
+    using Mutator::visit;
 
     void check(const std::string &func, const std::string &buffer, Type type, bool is_sum) const {
         if (!api_.has_atomics) {
@@ -118,7 +119,7 @@ private:
 
     Stmt visit(const Allocate *op) override {
         const ScopedBinding<> shared(op->memory_type == MemoryType::GPUShared, shared_, op->name);
-        return FuncTrackingMutator::visit(op);
+        return Mutator::visit(op);
     }
 
     const ApiFeatures &api_;
@@ -146,12 +147,12 @@ Expr combine(const Call *update, const Expr &old, const Expr &operand) {
 /// The code generator reuses any load that it has printed in the same scope, which would leave a
 /// retry with a stale value. The branch opens a new scope.
 Stmt atomic_store(const std::string &buffer, const Expr &value, const Expr &index) {
-    const Stmt store = Store::make(buffer, value, index, {}, const_true(), {});
+    const Stmt store = make_store(buffer, value, index);
     return IfThenElse::make(const_true(), Atomic::make(buffer, "", store));
 }
 
-class AtomicSpeller : public IRMutator {
-    using IRMutator::visit;
+class AtomicSpeller : public Mutator {
+    using Mutator::visit;
 
     Stmt visit(const Evaluate *op) override {
         const auto *call = op->value.as<Call>();
@@ -162,7 +163,7 @@ class AtomicSpeller : public IRMutator {
         Bindings lets;
         const Expr index = lets.bind(call->args[1]);
         const Expr operand = lets.bind(call->args[2]);
-        const Expr old = Load::make(call->type, *buffer, index, {}, {}, const_true(), {});
+        const Expr old = make_load(*buffer, call->type, index);
         return lets.wrap(atomic_store(*buffer, combine(call, old, operand), index));
     }
 
@@ -179,31 +180,27 @@ class AtomicSpeller : public IRMutator {
 /// A compare-and-swap takes its address in the type that the buffer is declared with, which is that
 /// of the kernel's last access. Where that differs, a load that never runs comes later still.
 Stmt declare_swapped_types(const Stmt &kernel) {
-    struct Finder : IRVisitor {
-        std::map<std::string, Type> types;
-
-        using IRVisitor::visit;
-        void visit(const Atomic *op) override {
-            const Store *store = final_store(op->body);
-            types[store->name] = store->value.type();
+    std::map<std::string, Type> swapped;
+    for_each_statement(kernel, [&](const Stmt &s) {
+        if (const auto *atomic = s.as<Atomic>()) {
+            const Store *store = final_store(atomic->body);
+            swapped[store->name] = store->value.type();
         }
-    } atomics;
-    kernel.accept(&atomics);
-    if (atomics.types.empty()) {
+    });
+    if (swapped.empty()) {
         return kernel;
     }
     HostClosure closure;
     closure.include(kernel);
     const auto *loop = kernel.as<For>();
     Stmt body = loop->body;
-    for (const auto &[name, type] : atomics.types) {
+    for (const auto &[name, type] : swapped) {
         if (closure.buffers.count(name) != 0 && closure.buffers.at(name).type != type) {
-            const Expr load = Load::make(type, name, 0, {}, {}, const_true(), {});
+            const Expr load = make_load(name, type, 0);
             body = Block::make(body, IfThenElse::make(const_false(), Evaluate::make(load)));
         }
     }
-    return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy,
-                     loop->device_api, body);
+    return with_body(loop, body);
 }
 
 }  // namespace
@@ -220,12 +217,12 @@ std::set<std::string> find_race_free_funcs(const std::vector<Function> &outputs)
 
 Stmt lower_printable_atomics(const Stmt &kernel, const ApiFeatures &api, const Target &target,
                              const std::set<std::string> &race_free) {
-    const Stmt lowered = lower_atomics(RaceFreeUpdates(race_free).mutate(kernel), target);
-    return ContendedUpdates(api, target).mutate(lowered);
+    const Stmt lowered = lower_atomics(RaceFreeUpdates(race_free).apply(kernel), target);
+    return ContendedUpdates(api, target).apply(lowered);
 }
 
 Stmt spell_atomics(const Stmt &kernel) {
-    return declare_swapped_types(AtomicSpeller().mutate(kernel));
+    return declare_swapped_types(AtomicSpeller().apply(kernel));
 }
 
 }  // namespace lanewise

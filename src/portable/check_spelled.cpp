@@ -2,7 +2,7 @@
 
 #include "ir/errors.h"
 #include "ir/intrinsics.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 #include "portable/spell_statements.h"
 #include "portable/spell_vectors.h"
 
@@ -100,7 +100,7 @@ private:
 }  // namespace
 
 void check_spelled(const Stmt &kernel, const ApiFeatures &api, const LaneLimits &limits) {
-    SpellingChecker(api, limits).mutate(kernel);
+    SpellingChecker(api, limits).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -1,7 +1,7 @@
 #include "portable/fence_strict_floats.h"
 
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 
 namespace lanewise {
 namespace {
@@ -43,7 +43,7 @@ private:
 }  // namespace
 
 Stmt fence_strict_floats(const Stmt &kernel, Bindings &host) {
-    return StrictFloatFencer(host).mutate(kernel);
+    return StrictFloatFencer(host).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -2,7 +2,8 @@
 
 #include "ir/bindings.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 
 namespace lanewise {
 namespace {
@@ -20,8 +21,7 @@ class PredicateRemover : public DeviceCodeMutator {
         const Type element = op->type.element_of();
         std::vector<Expr> lanes;
         for (int lane = 0; lane < op->type.lanes(); lane++) {
-            const Expr load = Load::make(element, op->name, lane_of(index, lane), op->image,
-                                         op->param, const_true(), {});
+            const Expr load = make_load(op, element, lane_of(index, lane));
             lanes.push_back(if_then_else(lane_of(predicate, lane), load, make_zero(element)));
         }
         return lets.wrap(concat(lanes));
@@ -37,8 +37,7 @@ class PredicateRemover : public DeviceCodeMutator {
         const Expr index = lets.bind(mutate(op->index));
         std::vector<Stmt> lanes;
         for (int lane = 0; lane < value.type().lanes(); lane++) {
-            const Stmt store = Store::make(op->name, lane_of(value, lane), lane_of(index, lane),
-                                           op->param, const_true(), {});
+            const Stmt store = make_store(op, lane_of(value, lane), lane_of(index, lane));
             lanes.push_back(IfThenElse::make(lane_of(predicate, lane), store));
         }
         return lets.wrap(Block::make(lanes));
@@ -48,7 +47,7 @@ class PredicateRemover : public DeviceCodeMutator {
 }  // namespace
 
 Stmt remove_predicates(const Stmt &kernel) {
-    return PredicateRemover().mutate(kernel);
+    return PredicateRemover().apply(kernel);
 }
 
 }  // namespace lanewise

@@ -2,6 +2,7 @@
 
 #include "control/statements.h"
 #include "ir/kernel_memory.h"
+#include "ir/nodes.h"
 
 namespace lanewise {
 
@@ -23,9 +24,8 @@ Stmt report_failures(const Stmt &launch, DeviceAPI api, const CheckTable &checks
     builder.host_dirty = const_true();
 
     const std::string word = std::string(status_buffer) + ".word";
-    const Stmt clear =
-        For::make(word, 0, words, ForType::Serial, Partition::Never, DeviceAPI::None,
-                  store_word(status_buffer, Variable::make(Int(32), word), make_zero(UInt(32))));
+    const Stmt clear = make_loop(
+        word, words, make_store(status_buffer, make_zero(UInt(32)), Variable::make(Int(32), word)));
     const Stmt round_trip = Block::make({
         Evaluate::make(Call::make(Handle(), Call::register_destructor,
                                   {Expr("halide_device_free_as_destructor"), buffer},
@@ -39,7 +39,7 @@ Stmt report_failures(const Stmt &launch, DeviceAPI api, const CheckTable &checks
     });
     const Stmt body = Block::make({clear, LetStmt::make(name, builder.build(), round_trip),
                                    checks.report(), Free::make(status_buffer)});
-    return Allocate::make(status_buffer, UInt(32), MemoryType::Stack, {words}, const_true(), body);
+    return make_array(status_buffer, UInt(32), MemoryType::Stack, words, body);
 }
 
 }  // namespace lanewise

@@ -1,7 +1,8 @@
 #include "portable/retype_memory.h"
 
 #include "ir/errors.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 
 namespace lanewise {
 namespace {
@@ -21,12 +22,12 @@ Expr from_stored(Type type, const Expr &stored) {
                    : cast(type, stored);
 }
 
-class MemoryRetyper : public DeviceFuncMutator {
+class MemoryRetyper : public DeviceCodeMutator {
 public:
     explicit MemoryRetyper(const ApiFeatures &api) : api_(api) {}
 
 private:
-    using DeviceFuncMutator::visit;
+    using DeviceCodeMutator::visit;
 
     Type stored_type(const std::string &name, Type type) const {
         const bool is_array = arrays_.contains(name);
@@ -50,28 +51,28 @@ private:
     Expr visit(const Load *op) override {
         const Type stored = stored_type(op->name, op->type);
         if (stored == op->type) {
-            return DeviceFuncMutator::visit(op);
+            return DeviceCodeMutator::visit(op);
         }
         const Expr index = mutate(op->index);
-        return from_stored(op->type, Load::make(stored, op->name, index, op->image, op->param,
-                                                mutate(op->predicate), op->alignment));
+        return from_stored(op->type,
+                           make_load(op, stored, index, mutate(op->predicate), op->alignment));
     }
 
     Stmt visit(const Store *op) override {
         const Type stored = stored_type(op->name, op->value.type());
         if (stored == op->value.type()) {
-            return DeviceFuncMutator::visit(op);
+            return DeviceCodeMutator::visit(op);
         }
         const Expr value = to_stored(stored, mutate(op->value));
         const Expr index = mutate(op->index);
-        return Store::make(op->name, value, index, op->param, mutate(op->predicate), op->alignment);
+        return make_store(op, value, index, mutate(op->predicate), op->alignment);
     }
 
     // A texture converts its elements too.
     Expr visit(const Call *op) override {
         if (!op->is_intrinsic({Call::image_load, Call::image_store}) ||
             op->type.element_of() != Float(16)) {
-            return DeviceFuncMutator::visit(op);
+            return DeviceCodeMutator::visit(op);
         }
         const Type stored = op->type.with_bits(32);
         std::vector<Expr> args = mutate(op->args);
@@ -84,9 +85,7 @@ private:
 
     Stmt visit(const Allocate *op) override {
         const ScopedBinding<> array(arrays_, op->name);
-        return Allocate::make(op->name, stored_type(op->name, op->type), op->memory_type,
-                              op->extents, op->condition, mutate(op->body), op->new_expr,
-                              op->free_function, op->padding);
+        return with_shape(op, stored_type(op->name, op->type), op->extents, mutate(op->body));
     }
 
     const ApiFeatures &api_;
@@ -96,7 +95,7 @@ private:
 }  // namespace
 
 Stmt retype_memory(const Stmt &kernel, const ApiFeatures &api) {
-    return MemoryRetyper(api).mutate(kernel);
+    return MemoryRetyper(api).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -4,7 +4,7 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
 #include "ir/reinterpret.h"
 
 namespace lanewise {
@@ -120,7 +120,7 @@ private:
 }  // namespace
 
 Stmt spell_operations(const Stmt &kernel, const ApiFeatures &api) {
-    return OperationSpeller(api.functions).mutate(kernel);
+    return OperationSpeller(api.functions).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -2,7 +2,8 @@
 
 #include "ir/bindings.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 
 #include <cmath>
 
@@ -13,8 +14,22 @@ bool is_literal(const Expr &e) {
     return e.as<IntImm>() || e.as<UIntImm>() || e.as<FloatImm>();
 }
 
-class StatementSpeller : public DeviceCodeMutator {
-    using DeviceCodeMutator::visit;
+/// Its scope has the value of each variable that is a literal, and nothing for the others.
+class StatementSpeller : public ScopedMutator<Expr> {
+public:
+    using ScopedMutator::mutate;
+
+    Expr mutate(const Expr &e) override {
+        Expr result = mutate_operands(e);
+        Expr body = result;
+        while (const auto *let = body.as<Let>()) {
+            body = Expr(let->body);
+        }
+        return is_literal(body) && !has_side_effects(result) ? body : result;
+    }
+
+private:
+    using ScopedMutator::visit;
 
     Expr visit(const IntImm *op) override {
         if (is_printable_constant(op)) {
@@ -38,45 +53,22 @@ class StatementSpeller : public DeviceCodeMutator {
     }
 
     Expr visit(const Variable *op) override {
-        const Expr *constant = constants_.find(op->name);
+        const Expr *constant = scope().find(op->name);
         return constant && constant->defined() ? *constant : op;
     }
 
-    template <typename LetNode>
-    auto visit_chain(const LetNode *op) -> decltype(op->body) {
-        Bindings lets;
-        std::vector<ScopedBinding<Expr>> frames;
-        decltype(op->body) body;
-        for (; op; op = body.template as<LetNode>()) {
-            const Expr value = mutate(op->value);
-            frames.emplace_back(constants_, op->name, is_literal(value) ? value : Expr());
-            if (!is_literal(value)) {
-                lets.append({op->name, value});
-            }
-            body = op->body;
+    Expr bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        Expr spelled = mutate(value);
+        if (is_literal(spelled)) {
+            return spelled;
         }
-        return lets.wrap(mutate(body));
-    }
-
-    Stmt visit(const LetStmt *op) override { return visit_chain(op); }
-
-    Expr visit(const Let *op) override {
-        Expr result = visit_chain(op);
-        Expr body = result;
-        while (const auto *let = body.as<Let>()) {
-            body = Expr(let->body);
-        }
-        return is_literal(body) && !has_side_effects(result) ? body : result;
-    }
-
-    Stmt visit(const For *op) override {
-        const ScopedBinding<Expr> shadow(constants_, op->name, Expr());
-        return DeviceCodeMutator::visit(op);
+        lets.append({name, spelled});
+        return {};
     }
 
     Stmt visit(const Store *op) override {
         if (op->value.type().is_scalar()) {
-            return DeviceCodeMutator::visit(op);
+            return ScopedMutator::visit(op);
         }
         Bindings lets;
         const Expr value = lets.bind(mutate(op->value));
@@ -86,13 +78,10 @@ class StatementSpeller : public DeviceCodeMutator {
         } else {
             index = lets.bind(index);
         }
-        return lets.wrap(
-            Store::make(op->name, value, index, op->param, op->predicate, op->alignment));
+        return lets.wrap(make_store(op, value, index, op->predicate, op->alignment));
     }
 
     Stmt visit(const ProducerConsumer *op) override { return mutate(op->body); }
-
-    Scope<Expr> constants_;  // undefined for any other variable
 };
 
 }  // namespace
@@ -108,7 +97,7 @@ bool is_printable_constant(const Expr &e) {
 }
 
 Stmt spell_statements(const Stmt &kernel) {
-    return StatementSpeller().mutate(kernel);
+    return StatementSpeller().apply(kernel);
 }
 
 }  // namespace lanewise

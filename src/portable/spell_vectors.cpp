@@ -2,7 +2,8 @@
 
 #include "ir/bindings.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
 
 namespace lanewise {
 namespace {
@@ -100,16 +101,14 @@ private:
     }
 
     Expr visit(const Load *op) override {
-        return Load::make(op->type, op->name, mutate(op->index), op->image, op->param,
-                          const_true(op->type.lanes()),
-                          safe_alignment(op->name, op->type, op->alignment));
+        return make_load(op, op->type, mutate(op->index), {},
+                         safe_alignment(op->name, op->type, op->alignment));
     }
 
     Stmt visit(const Store *op) override {
         const Expr value = mutate(op->value);
-        return Store::make(op->name, value, mutate(op->index), op->param,
-                           const_true(value.type().lanes()),
-                           safe_alignment(op->name, value.type(), op->alignment));
+        return make_store(op, value, mutate(op->index), {},
+                          safe_alignment(op->name, value.type(), op->alignment));
     }
 
     Stmt visit(const Allocate *op) override {
@@ -124,7 +123,7 @@ private:
 }  // namespace
 
 Stmt spell_vectors(const Stmt &kernel, const ApiFeatures &api) {
-    return VectorSpeller(api).mutate(kernel);
+    return VectorSpeller(api).apply(kernel);
 }
 
 }  // namespace lanewise

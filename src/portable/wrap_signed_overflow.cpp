@@ -2,6 +2,7 @@
 
 #include "ir/expressions.h"
 #include "ir/kernel.h"
+#include "ir/mutator.h"
 
 #include <unordered_set>
 
@@ -54,7 +55,7 @@ private:
 }  // namespace
 
 Stmt wrap_signed_overflow(const Stmt &kernel, const Stmt &original) {
-    return OverflowWrapper(original).mutate(kernel);
+    return OverflowWrapper(original).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -4,6 +4,8 @@
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
+#include "ir/kernel_memory.h"
+#include "ir/nodes.h"
 #include "spirv/operations.h"
 #include "spirv/resources.h"
 
@@ -146,7 +148,7 @@ private:
 
     void print_serial_loop(const For *op) {
         const Id begin = print(op->min);
-        const Id extent = print(op->extent);
+        const Id extent = print(extent_of(op));
         const Id end =
             is_const_zero(op->min) ? extent : function_.value(Op::OpIAdd, Int(32), {begin, extent});
         function_.loop(Int(32), begin, [&](Id counter) {

@@ -2,6 +2,7 @@
 
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "ir/nodes.h"
 
 #include <algorithm>
 
@@ -85,7 +86,7 @@ void Resources::declare_thread_counts(const Stmt &kernel) {
     std::array<uint32_t, 3> literals{};
     std::array<Id, 3> ids{};
     for (int d = 0; d < 3; d++) {
-        const Expr count = loops.threads[d] ? loops.threads[d]->extent : 1;
+        const Expr count = loops.threads[d] ? extent_of(loops.threads[d]) : 1;
         literals[d] = word(std::max<int64_t>(as_const_int(count).value_or(1), 1));
         ids[d] = declare_size(count);
     }
