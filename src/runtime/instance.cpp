@@ -170,6 +170,7 @@ std::optional<Adapter> describe(VkPhysicalDevice device) {
                    push.maxPushDescriptors,
                    static_cast<uint32_t>(family - families.begin()),
                    family->timestampValidBits,
+                   std::string_view(basics.deviceName).substr(0, 8) == "llvmpipe",
                    std::move(features)};
 }
 

@@ -30,6 +30,7 @@ struct Adapter {
     uint32_t max_push_descriptors;  // zero without the extension
     uint32_t queue_family;
     uint32_t timestamp_bits;
+    bool cuts_loops_short;                   // see loop_canary.h
     std::unique_ptr<FeatureChain> features;  // all that it supports
 };
 

@@ -5,6 +5,7 @@
 
 #include "runtime/buffers.h"
 #include "runtime/copy_plan.h"
+#include "runtime/loop_canary.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -39,18 +40,39 @@ public:
             spill = bind_words(&scratch_.words[table::push_constant_words],
                                kernel_.shader_words - table::push_constant_words, false);
         }
-        if (kernel_.status_words == 0) {
-            record(pipeline);
-            return;
+        MemoryPool::Lease result, canary;
+        if (kernel_.status_words > 0) {
+            result = bind_words(status, kernel_.status_words, true);
         }
-        const MemoryPool::Lease result = bind_words(status, kernel_.status_words, true);
+        Canary watch;
+        if (pipeline.has_canary) {
+            canary = bind_words(&watch, sizeof watch / word_bytes, true);
+        }
         record(pipeline);
-        session_.wait(result->usage.last_write);
-        context_.arguments.before_host_access(*result, 0, result->size);
-        std::memcpy(status, result->mapped, size_t{kernel_.status_words} * word_bytes);
+
+        if (canary) {
+            read_back(*canary, &watch, sizeof watch / word_bytes);
+        }
+        if (watch.died != 0) {
+            fail(
+                "a thread made more than 65,535 turns in its loops, counting the retries of atomic "
+                "updates, and the software driver lavapipe (",
+                context_.device.adapter().info.name,
+                ") ends all loops there. Spread the work over more threads, for example with "
+                "rfactor(), or use another device");
+        }
+        if (result) {
+            read_back(*result, status, kernel_.status_words);
+        }
     }
 
 private:
+    void read_back(const Allocation &memory, void *words, size_t count) {
+        session_.wait(memory.usage.last_write);
+        context_.arguments.before_host_access(memory, 0, memory.size);
+        std::memcpy(words, memory.mapped, count * word_bytes);
+    }
+
     void check_limit(uint64_t value, const char *unit, uint64_t limit, const char *name) const {
         if (value > limit) {
             fail("it needs ", value, " ", unit, ", but the limit on ",
@@ -117,7 +139,7 @@ private:
         scratch_.accesses.push_back({&allocation->usage, writes});
     }
 
-    MemoryPool::Lease bind_words(const uint32_t *words, size_t count, bool writes) {
+    MemoryPool::Lease bind_words(const void *words, size_t count, bool writes) {
         MemoryPool::Lease memory = context_.allocate(
             context_.arguments, round_up(count * word_bytes, table::range_alignment));
         std::memcpy(memory->mapped, words, count * word_bytes);

@@ -1,5 +1,7 @@
 #include "runtime/pipelines.h"
 
+#include "runtime/loop_canary.h"
+
 #include <array>
 #include <functional>
 
@@ -104,11 +106,24 @@ Pipeline PipelineCache::create(const TableReader &table, const table::Kernel &ke
     const Items<uint32_t> spirv = table[variant.spirv];
     require_features(device_.adapter().info, variant.features);
     require_version(device_.adapter().info, spirv);
-    const Layout &layout = layout_for(binding_count(kernel));
+    std::vector<uint32_t> watched;
+    if (device_.adapter().cuts_loops_short) {
+        watched = with_loop_canary(spirv.begin(), spirv.end(), binding_count(kernel));
+    }
+    const bool has_canary = !watched.empty();
+    const uint32_t bindings = binding_count(kernel) + (has_canary ? 1 : 0);
+    if (bindings > device_.limits().maxPerStageDescriptorStorageBuffers) {
+        fail("it needs ", bindings,
+             " storage buffers, one of them to watch its loops, but the limit on ",
+             device_.adapter().info.name, " is ",
+             device_.limits().maxPerStageDescriptorStorageBuffers,
+             " (maxPerStageDescriptorStorageBuffers)");
+    }
+    const Layout &layout = layout_for(bindings);
 
     auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    code.codeSize = spirv.size() * sizeof(uint32_t);
-    code.pCode = spirv.begin();
+    code.codeSize = (has_canary ? watched.size() : spirv.size()) * sizeof(uint32_t);
+    code.pCode = has_canary ? watched.data() : spirv.begin();
     const Owned<VkShaderModule> shader = LANEWISE_VK_CREATE(ShaderModule, device_.handle(), code);
 
     std::vector<VkSpecializationMapEntry> constants(variant.specializations.count);
@@ -126,9 +141,15 @@ Pipeline PipelineCache::create(const TableReader &table, const table::Kernel &ke
     info.stage.pSpecializationInfo = constants.empty() ? nullptr : &specialization;
     info.layout = layout.pipeline.get();
     VkPipeline pipeline = VK_NULL_HANDLE;
-    LANEWISE_VK(vkCreateComputePipelines, device_.handle(), VK_NULL_HANDLE, 1, &info, nullptr,
-                &pipeline);
-    return {{device_.handle(), pipeline, vkDestroyPipeline}, &layout, 0};
+    const VkResult result =
+        vkCreateComputePipelines(device_.handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline);
+    if (result == VK_ERROR_UNKNOWN) {
+        fail("vkCreateComputePipelines failed with VK_ERROR_UNKNOWN. One known cause is tens of "
+             "kilobytes of private arrays in each thread: give such a Func "
+             "store_in(MemoryType::Heap)");
+    }
+    check("vkCreateComputePipelines", result);
+    return {{device_.handle(), pipeline, vkDestroyPipeline}, &layout, 0, has_canary};
 }
 
 const Layout &PipelineCache::layout_for(uint32_t bindings) {

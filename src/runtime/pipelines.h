@@ -22,6 +22,7 @@ struct Pipeline {
     Owned<VkPipeline> handle;
     const Layout *layout;
     Serial last_use;
+    bool has_canary;  // in one more binding, after the kernel's own
 };
 
 /// Creates a pipeline for each variant and set of specialization values when it is first

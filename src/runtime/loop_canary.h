@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+// lavapipe lets a thread make 65,535 turns in all of its loops together. After that every loop
+// ends at its first turn, without an error. To notice that, a shader is made to run one more loop
+// after its own work, the canary, and to report if that loop is cut short:
+//
+//     main();
+//     do { turn++; } while (turn < canary.turns);    // the host says 8, so no compiler unrolls it
+//     if (turn != canary.turns) { canary.died = 1; }
+//
+// The runtime adds this when it creates a pipeline on that driver. Other devices pay nothing, and
+// libraries that were compiled earlier are covered too.
+
+namespace lanewise::runtime {
+
+/// The storage buffer that the added code uses, as it has to start.
+struct Canary {
+    uint32_t died = 0;
+    uint32_t turns = 8;
+};
+
+/// The SPIR-V 1.3 module from `begin` to `end`, with a canary at `binding` of descriptor set 0.
+/// Empty if the module has no loop.
+std::vector<uint32_t> with_loop_canary(const uint32_t *begin, const uint32_t *end,
+                                       uint32_t binding);
+
+}  // namespace lanewise::runtime
