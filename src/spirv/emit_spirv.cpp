@@ -137,7 +137,8 @@ private:
                 const Id input = module_.input_variable(is_block ? spv::BuiltIn::WorkgroupId
                                                                  : spv::BuiltIn::LocalInvocationId);
                 const Id ids = function_.value(Op::OpLoad, UInt(32, 3), {input});
-                const Id id = function_.value(Op::OpCompositeExtract, Int(32), {ids, word(d)});
+                const Id bits = function_.value(Op::OpCompositeExtract, UInt(32), {ids, word(d)});
+                const Id id = function_.value(Op::OpBitcast, Int(32), {bits});
                 const ScopedBinding<Id> variable(values_, op->name, id);
                 print(op->body);
                 return;
@@ -155,9 +156,9 @@ private:
             function_.leave_loop_unless(function_.value(Op::OpSLessThan, Bool(), {counter, end}));
             const ScopedBinding<Id> variable(values_, op->name, counter);
             print(op->body);
-            return function_.reachable()
-                       ? function_.value(Op::OpIAdd, Int(32), {counter, module_.uint_constant(1)})
-                       : counter;
+            return function_.reachable() ? function_.value(Op::OpIAdd, Int(32),
+                                                           {counter, module_.constant(Int(32), 1)})
+                                         : counter;
         });
     }
 
@@ -265,7 +266,7 @@ private:
             unknown(Expr(op));
         }
         const Id bits = resources_.load_argument(word(*index));
-        return op->type.is_float() ? function_.value(Op::OpBitcast, op->type, {bits}) : bits;
+        return op->type.is_uint() ? bits : function_.value(Op::OpBitcast, op->type, {bits});
     }
 
     Id print_atomic(const Call *op) {

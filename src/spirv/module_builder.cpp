@@ -40,7 +40,7 @@ Id ModuleBuilder::type(Type type) {
         return interned_type(spv::Op::OpTypeBool, {});
     }
     if (type.is_int_or_uint()) {
-        return interned_type(spv::Op::OpTypeInt, {word(type.bits()), 0});
+        return interned_type(spv::Op::OpTypeInt, {word(type.bits()), word(type.is_int())});
     }
     if (type.code() == Type::Float) {
         return interned_type(spv::Op::OpTypeFloat, {word(type.bits())});
@@ -74,6 +74,10 @@ Id ModuleBuilder::constant(Type type, uint64_t bits) {
         op = bits != 0 ? spv::Op::OpConstantTrue : spv::Op::OpConstantFalse;
     } else if (type.bits() == 64) {
         literal = {word(bits), word(bits >> 32)};
+    } else if (type.is_int()) {
+        // A narrow signed literal has its sign in the upper bits.
+        const int spare = 64 - type.bits();
+        literal = {word(static_cast<int64_t>(bits << spare) >> spare)};
     } else {
         literal = {word(bits & ((uint64_t{1} << type.bits()) - 1))};
     }

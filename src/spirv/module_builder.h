@@ -28,7 +28,9 @@ public:
     Id entry_point() const { return entry_point_; }
     Id glsl_instructions() const { return glsl_instructions_; }
 
-    /// Signed and unsigned integers of one width share a type: operations carry the sign.
+    /// Signed integers get signed types. SPIR-V lets the operation alone carry the sign, but the
+    /// constant folder of SPIRV-Tools, which SwiftShader runs, goes by the type: on unsigned
+    /// constants it folds SMin as UMin.
     Id type(Type type);
     Id pointer_type(spv::StorageClass storage, Id pointee);
 

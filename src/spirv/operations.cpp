@@ -133,15 +133,26 @@ Id print_cast(FunctionBuilder &function, const Cast *op, Id operand) {
     if (from.is_bool() || to.is_bool()) {
         unknown_operation(op);
     }
-    Op conversion = from.is_int() ? Op::OpSConvert : Op::OpUConvert;
-    if (from.is_float() && to.is_float()) {
-        conversion = Op::OpFConvert;
-    } else if (from.is_float()) {
-        conversion = to.is_int() ? Op::OpConvertFToS : Op::OpConvertFToU;
-    } else if (to.is_float()) {
-        conversion = from.is_int() ? Op::OpConvertSToF : Op::OpConvertUToF;
+    if (from.is_float()) {
+        const Op to_integer = to.is_int() ? Op::OpConvertFToS : Op::OpConvertFToU;
+        return function.value(to.is_float() ? Op::OpFConvert : to_integer, to, {operand});
     }
-    return function.value(conversion, to, {operand});
+    if (to.is_float()) {
+        return function.value(from.is_int() ? Op::OpConvertSToF : Op::OpConvertUToF, to, {operand});
+    }
+    if (from.bits() == to.bits()) {
+        return function.value(Op::OpBitcast, to, {operand});
+    }
+    // A narrow type may have no use but in conversions, so the sign changes at the wider end.
+    const bool widens = to.bits() > from.bits();
+    const Type signed_as = widens ? from : to;
+    const auto with_code = [&](Id value, Type type, Type wanted) {
+        return type == wanted ? value : function.value(Op::OpBitcast, wanted, {value});
+    };
+    const Type source = from.with_code(signed_as.code()), result = to.with_code(signed_as.code());
+    const Id converted = function.value(signed_as.is_int() ? Op::OpSConvert : Op::OpUConvert,
+                                        result, {with_code(operand, from, source)});
+    return with_code(converted, result, to);
 }
 
 Id print_shuffle(FunctionBuilder &function, const Shuffle *op, const Words &sources) {
@@ -180,9 +191,11 @@ Id print_dot_product(FunctionBuilder &function, const Call *op, const Words &ope
     const bool mixed = first_is_signed != op->args[1].type().is_int();
     const Op instruction = mixed ? Op::OpSUDot : first_is_signed ? Op::OpSDot : Op::OpUDot;
     const size_t first = first_is_signed ? 0 : 1;  // OpSUDot takes the signed bytes first
-    return function.value(instruction, op->type,
-                          {operands[first], operands[1 - first],
-                           word(spv::PackedVectorFormat::PackedVectorFormat4x8Bit)});
+    const Type sum = instruction == Op::OpUDot ? UInt(32) : op->type;
+    const Id result = function.value(instruction, sum,
+                                     {operands[first], operands[1 - first],
+                                      word(spv::PackedVectorFormat::PackedVectorFormat4x8Bit)});
+    return sum == op->type ? result : function.value(Op::OpBitcast, op->type, {result});
 }
 
 std::string name_without_type(const Call *op) {

@@ -90,10 +90,10 @@ TEST(EmitSpirv, NamesTheFuncAndTheFlagThatATypeNeeds) {
     }
 }
 
-TEST(EmitSpirv, AChangeOfSignPrintsNothing) {
-    const Expr value = load(Int(32), "in");
-    const Expr there_and_back = Reinterpret::make(Int(32), Cast::make(UInt(32), value));
-    EXPECT_EQ(shader_of(store("out", there_and_back)).spirv, shader_of(store("out", value)).spirv);
+TEST(EmitSpirv, SignedOperationsHaveSignedTypes) {
+    const std::string text =
+        disassemble_spirv(shader_of(store("out", Min::make(load(Int(32), "in"), -1))).spirv);
+    EXPECT_THAT(text, testing::ContainsRegex("OpExtInst %int %[0-9]+ SMin %[0-9]+ %int_n1"));
 }
 
 TEST(EmitSpirv, AVectorAccessIndexesTheVectorView) {
