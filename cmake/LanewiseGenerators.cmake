@@ -11,7 +11,8 @@ endmacro()
 # Takes the arguments of add_halide_library.
 macro(add_lanewise_library target)
     _lanewise_check_generator(${target} ${ARGN})
-    add_halide_library(${target} ${ARGN})
+    _lanewise_name_vulkan_version(_lanewise_version ${ARGN})
+    add_halide_library(${target} ${ARGN} ${_lanewise_version})
     target_link_libraries(${target} INTERFACE Lanewise::Runtime)
 endmacro()
 
@@ -58,6 +59,21 @@ run(os.fsdecode(bytes.fromhex("@script_hex@")), sys.argv[1:])
                        VERBATIM)
     target_sources(${target} PRIVATE "${launcher}")
     set_property(TARGET ${target} PROPERTY Halide_PYTHON_GENERATOR_SOURCE "${launcher}")
+endfunction()
+
+# For a target with "host" and "vulkan" but no version, Halide asks the build machine's driver for
+# one, and aborts if there is none. Sets RESULT to the arguments that name the lowest version.
+function(_lanewise_name_vulkan_version result)
+    set(words ${ARGN})
+    if(NOT "TARGETS" IN_LIST words)
+        list(APPEND words ${Halide_TARGET})
+    endif()
+    list(JOIN words "-" words)
+    if("-${words}-" MATCHES "-vulkan-" AND NOT "-${words}" MATCHES "-vk_v1[0-9]")
+        set(${result} FEATURES vk_v10 PARENT_SCOPE)
+    else()
+        set(${result} "" PARENT_SCOPE)
+    endif()
 endfunction()
 
 function(_lanewise_check_generator library)
