@@ -56,7 +56,7 @@ py::list convert_all(const std::vector<T> &values) {
 py::object convert(const KernelVariant &variant) {
     const py::bytes spirv(reinterpret_cast<const char *>(variant.spirv.data()),
                           variant.spirv.size() * sizeof(uint32_t));
-    return data_class("KernelVariant")(printed(variant.ir), spirv, spirv_text(variant),
+    return data_class("KernelVariant")(ir_text(variant), spirv, spirv_text(variant),
                                        variant.preconditions, convert_all(variant.accesses));
 }
 

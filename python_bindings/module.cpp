@@ -32,7 +32,18 @@ void copy_to_device(Buffer<> &buffer) {
     _halide_user_assert(!current || current == device_interface())
         << "Lanewise: the Buffer is on another device interface. Call copy_to_host() and "
            "device_free() first.";
-    buffer.get()->copy_to_device(device_interface());
+
+    // Outside a pipeline, Halide's runtime aborts on an error unless the call brings a handler.
+    struct Context : JITUserContext {
+        std::string message;
+    } context;
+    context.handlers.custom_error = [](JITUserContext *given, const char *message) {
+        std::string &first = static_cast<Context *>(given)->message;
+        first = first.empty() ? message : first;
+    };
+    const int error = buffer.get()->copy_to_device(device_interface(), &context);
+    _halide_user_assert(error == 0)
+        << (starts_with(context.message, "Lanewise") ? "" : "Lanewise: ") << context.message;
 }
 
 }  // namespace

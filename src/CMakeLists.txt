@@ -10,6 +10,7 @@ target_compile_options(lanewise PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_subdirectory(cli)
 add_subdirectory(control)
+add_subdirectory(diagnose)
 add_subdirectory(driver)
 add_subdirectory(fixup)
 add_subdirectory(ir)

@@ -13,6 +13,7 @@ add_subdirectory(support)
 
 add_subdirectory(audit)
 add_subdirectory(control)
+add_subdirectory(diagnose)
 add_subdirectory(driver)
 add_subdirectory(fixup)
 add_subdirectory(fuzz)

@@ -8,18 +8,6 @@
 #include "portable/atomics.h"
 
 namespace lanewise {
-namespace {
-
-bool has_device_loop(const For *loop) {
-    bool found = false;
-    rewrite_kernels(loop, runs_on_device, [&](const For *inner) {
-        found = true;
-        return inner;
-    });
-    return found;
-}
-
-}  // namespace
 
 Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs,
                       const Target &target, const Options &options) {

@@ -1,5 +1,6 @@
 #include "driver/enable.h"
 
+#include "diagnose/mend_schedule.h"
 #include "driver/compile_pipeline.h"
 #include "driver/jit.h"
 #include "ir/errors.h"
@@ -18,9 +19,11 @@ bool suits_jit(const Target &target) {
 
 class LoweringPass : public IRMutator {
 public:
-    LoweringPass(std::vector<Function> outputs, const Target &target, const Options &options,
-                 Jit jit)
-        : outputs_(std::move(outputs)), target_(target), options_(options), jit_(jit) {}
+    /// `earlier` has the user's passes that run before this one.
+    LoweringPass(std::vector<Function> outputs, std::vector<IRMutator *> earlier,
+                 const Target &target, const Options &options, Jit jit)
+        : outputs_(std::move(outputs)), earlier_(std::move(earlier)), target_(target),
+          options_(options), jit_(jit) {}
 
     void retire() { options_.reset(); }
 
@@ -32,11 +35,23 @@ public:
         if (jit_ == Jit::Possible && target_.has_feature(Target::Vulkan) && suits_jit(target_)) {
             export_runtime_to_jit();
         }
-        return compile_pipeline(pipeline, outputs_, target_, *options_);
+        return compile_pipeline(mended(pipeline), outputs_, target_, *options_);
     }
 
 private:
+    Stmt mended(const Stmt &pipeline) const {
+        std::optional<Stmt> again = mend_schedule(pipeline, outputs_, target_);
+        if (!again) {
+            return pipeline;
+        }
+        for (IRMutator *pass : earlier_) {
+            again = pass->mutate(*again);
+        }
+        return *again;
+    }
+
     std::vector<Function> outputs_;
+    std::vector<IRMutator *> earlier_;
     Target target_;
     std::optional<Options> options_;
     Jit jit_;
@@ -66,12 +81,16 @@ void install(Owner &owner, const Target &target, const Options &options, Jit jit
 
     // Halide can't remove one pass, and a Func drops its compiled code only when it gains one. So
     // each call adds a pass, and leaves the earlier ones with nothing to do.
+    std::vector<IRMutator *> users_passes;
     for (const CustomLoweringPass &earlier : owner.custom_lowering_passes()) {
         if (auto *pass = dynamic_cast<LoweringPass *>(earlier.pass)) {
             pass->retire();
+        } else {
+            users_passes.push_back(earlier.pass);
         }
     }
-    owner.add_custom_lowering_pass(new LoweringPass(outputs_of(owner), target, options, jit));
+    owner.add_custom_lowering_pass(
+        new LoweringPass(outputs_of(owner), users_passes, target, options, jit));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "driver/pass_runner.h"
 
 #include "ir/errors.h"
+#include "ir/text.h"
 
 #include <atomic>
 #include <fstream>
@@ -82,7 +83,7 @@ PassRunner PassRunner::fork() {
 
 void PassRunner::dump_ir(const std::string &name) {
     if (!folder_.empty()) {
-        dump(fmt::format("{}{:02}_{}.stmt", variant_, step_++, name), fmt::format("{}", kernel_),
+        dump(fmt::format("{}{:02}_{}.stmt", variant_, step_++, name), to_text(kernel_),
              std::ios::trunc);
     }
 }

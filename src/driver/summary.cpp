@@ -1,6 +1,8 @@
 #include "lanewise/compiled_kernel.h"
 
 #include "ir/errors.h"
+#include "ir/statements.h"
+#include "ir/text.h"
 #include "spirv/validate.h"
 
 #include <fmt/ranges.h>
@@ -89,6 +91,22 @@ std::string summary(const CompiledKernel &kernel) {
         }
     }
     return text;
+}
+
+KernelVariant::~KernelVariant() {
+    // A statement is let go only after its children have been taken hold of.
+    for (std::vector<Stmt> pending{std::exchange(ir, {})}; !pending.empty();) {
+        const Stmt next = std::move(pending.back());
+        pending.pop_back();
+        if (next.defined() && next.is_sole_reference()) {
+            const std::vector<Stmt> children = children_of(next);
+            pending.insert(pending.end(), children.begin(), children.end());
+        }
+    }
+}
+
+std::string ir_text(const KernelVariant &variant) {
+    return to_text(variant.ir);
 }
 
 std::string spirv_text(const KernelVariant &variant) {

@@ -1,27 +1,28 @@
 #include "driver/vulkan_passes.h"
 
 #include "control/control_passes.h"
+#include "diagnose/check_supported.h"
 #include "driver/kernel_report.h"
 #include "driver/pass_runner.h"
 #include "fixup/check_printable.h"
 #include "fixup/compare_int64_unsigned.h"
 #include "fixup/expand_float64_rounding.h"
 #include "fixup/expand_ramps.h"
+#include "fixup/hide_int64_addends.h"
 #include "fixup/hide_negations.h"
 #include "fixup/strengthen_barriers.h"
 #include "fixup/subtract_negative_multiples.h"
-#include "ir/dead_lets.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "ir/kernel_size.h"
 #include "ir/lane_limits.h"
 #include "legalize/check_legal.h"
 #include "legalize/legalize_vectors.h"
 #include "lower/check_lowered.h"
-#include "lower/check_supported.h"
 #include "lower/lower_arithmetic.h"
 #include "lower/lower_atomics.h"
 #include "lower/remove_mutexes.h"
-#include "lower/warn_of_thread_slices.h"
+#include "lower/remove_prefetches.h"
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
 #include "offload/host_facts.h"
@@ -31,6 +32,8 @@
 #include "optimize/coalesce_wide_threads.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
+#include "optimize/forward_stores.h"
+#include "optimize/loop_over_masked_lanes.h"
 #include "optimize/reuse_loads.h"
 #include "optimize/use_dot_products.h"
 #include "spirv/validate.h"
@@ -47,7 +50,7 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
 
     PassRunner common(report.name, kernel);
     check_supported(kernel, "Vulkan", false);
-    warn_of_thread_slices(kernel);
+    common.run("remove_prefetches", remove_prefetches);
     common.run("remove_mutexes", remove_mutexes);
     common.run("coalesce_wide_threads", coalesce_wide_threads);
     common.run("truncate_indices", truncate_indices);
@@ -59,11 +62,14 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
     result.report = control.checks().report();
     report.exits = control.exits();
 
+    common.run("loop_over_masked_lanes", loop_over_masked_lanes, check_kernel_size);
     common.run("bind_arguments", with(bind_arguments, result.arguments), check_closed);
     common.run("lower_atomics", with(lower_atomics, target), check_atomics_lowered);
     common.run("lower_arithmetic", with(lower_arithmetic, target), check_arithmetic_lowered);
+    check_kernel_size(common.kernel());
     common.run("expand_float64_rounding", expand_float64_rounding, check_arithmetic_lowered);
     common.run("use_dot_products", with(use_dot_products, target));
+    common.run("forward_stores", forward_stores);
     common.run("reuse_loads", reuse_loads);
 
     const ShaderInterface interface = shader_interface(common.kernel(), result.arguments);
@@ -81,15 +87,17 @@ DeviceKernel run_vulkan_passes(CompiledKernel &report, const Stmt &kernel, const
             return lower_memory(s, target, words, assumptions, &log);
         };
         variant.run("memory", memory, check_memory);
+        check_kernel_size(variant.kernel());
         variant.run("compute_in_words", compute_in_words);
         variant.run("narrow", widen_narrow_types, check_widened);
         variant.run("legalize", with(legalize_vectors, limits), with(check_legal, limits));
 
-        variant.run("remove_dead_lets", remove_dead_lets);
+        check_kernel_size(variant.kernel());
         variant.run("delay_stores", delay_stores);
         variant.run("expand_ramps", expand_ramps);
         variant.run("subtract_negative_multiples", subtract_negative_multiples);
         variant.run("hide_negations", hide_negations);
+        variant.run("hide_int64_addends", hide_int64_addends);
         variant.run("compare_int64_unsigned", compare_int64_unsigned);
         variant.run("strengthen_barriers", strengthen_barriers, check_printable);
 

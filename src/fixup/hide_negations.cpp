@@ -1,11 +1,9 @@
 #include "fixup/hide_negations.h"
 
+#include "fixup/opaque_zero.h"
 #include "ir/bindings.h"
-#include "ir/intrinsics.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
-#include "ir/nodes.h"
-#include "runtime/kernel_table.h"
 
 namespace lanewise {
 namespace {
@@ -28,10 +26,7 @@ class HideNegations : public ScopedMutator<Forms> {
 public:
     explicit HideNegations(const Stmt &kernel) : memory_(find_kernel_memory(kernel)) {}
 
-    Stmt rewrite(const For *kernel) {
-        const Stmt body = mutate(kernel->body);
-        return with_body(kernel, prologue_.wrap(body));
-    }
+    Stmt rewrite(const Stmt &kernel) { return zero_.define_in(apply(kernel)); }
 
 private:
     using ScopedMutator::visit;
@@ -50,17 +45,7 @@ private:
         return {std::move(value), forms_};
     }
 
-    Operand hidden(const Operand &operand) {
-        if (!zero_.defined()) {
-            // No dispatch starts at a negative block, but a driver can't know that. A mask would
-            // not do: its known bits vanish under a narrowing. Nor would a shift: NVIDIA's driver
-            // fuses it into each sum, and can then confuse two of them.
-            const Expr word = static_cast<int>(table::first_block_word);
-            const Expr first_block = make_intrinsic(Intrinsic::Argument, Int(32), {word});
-            zero_ = prologue_.bind(Min::make(first_block, 0), "zero");
-        }
-        return {operand.value + zero_, 0};
-    }
+    Operand hidden(const Operand &operand) { return {zero_.added_to(operand.value), 0}; }
 
     /// Mutates the operands of an operation of form `plain`, or `of_negation` if it takes one.
     std::pair<Expr, Expr> mutate_choices(const Expr &first, const Expr &second, Forms plain,
@@ -155,14 +140,13 @@ private:
     const KernelMemory memory_;
 
     Forms forms_ = 0;  // of the operand that is being mutated, so far
-    Bindings prologue_;
-    Expr zero_;
+    OpaqueZero zero_;
 };
 
 }  // namespace
 
 Stmt hide_negations(const Stmt &kernel) {
-    return HideNegations(kernel).rewrite(kernel.as<For>());
+    return HideNegations(kernel).rewrite(kernel);
 }
 
 }  // namespace lanewise

@@ -5,10 +5,14 @@ target_sources(lanewise PRIVATE
     intrinsics.cpp
     kernel.cpp
     kernel_memory.cpp
+    kernel_size.cpp
     lane_limits.cpp
+    lane_reader.cpp
     mutator.cpp
     nodes.cpp
     reductions.cpp
     reinterpret.cpp
     scalarize_atomics.cpp
-    statements.cpp)
+    statements.cpp
+    text.cpp
+    unique_names.cpp)

@@ -29,13 +29,20 @@ Expr lane_of(const Expr &e, int lane);
 /// The lanes of `parts`, one part after another.
 Expr concat(const std::vector<Expr> &parts);
 
+inline bool is_load(const Expr &e) {
+    return e.as<Load>() != nullptr;
+}
+
 /// Whether any node of `e` satisfies `test`.
 bool any_node(const Expr &e, const std::function<bool(const Expr &)> &test);
 
 /// Calls `visit` once on each node of `e`.
 void for_each_node(const Expr &e, const std::function<void(const Expr &)> &visit);
 
-/// Whether `e` holds a call that has to run exactly once, in its place.
+/// Whether the node `e` itself is a call that has to run exactly once, in its place.
+bool has_own_side_effect(const Expr &e);
+
+/// Whether `e` holds such a call.
 bool has_side_effects(const Expr &e);
 
 }  // namespace lanewise

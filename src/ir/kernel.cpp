@@ -11,6 +11,13 @@ bool runs_on_device(const For *loop) {
     return loop->device_api != DeviceAPI::None && loop->device_api != DeviceAPI::Host;
 }
 
+bool has_device_loop(const Stmt &s) {
+    const auto is_device_loop = [](const Stmt &node) {
+        return node.as<For>() && runs_on_device(node.as<For>());
+    };
+    return find_statement(s, is_device_loop).defined();
+}
+
 Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
                      const std::function<Stmt(const For *)> &rewrite) {
     struct Rewriter : Mutator {

@@ -9,6 +9,9 @@ namespace lanewise {
 
 bool runs_on_device(const For *loop);
 
+/// Whether `s` is, or holds, a loop that runs on a device.
+bool has_device_loop(const Stmt &s);
+
 /// Replaces each outermost loop that `is_kernel` accepts. All other IR comes back `same_as`.
 Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
                      const std::function<Stmt(const For *)> &rewrite);
@@ -20,6 +23,9 @@ struct KernelLoops {
 };
 
 KernelLoops find_kernel_loops(const Stmt &kernel);
+
+/// The name of a loop over the lanes of a masked vector starts with this.
+constexpr char lane_loop_name[] = "lanewise.lane";
 
 /// The Func that a loop belongs to: "blur" for "blur.s0.x.block_id_x".
 std::string func_of_loop(const std::string &loop_name);

@@ -36,6 +36,7 @@ protected:
 
     /// Rewrites the operands of `e`, without offering `e` itself to an override of `mutate`.
     Expr mutate_operands(const Expr &e) { return IRMutator::mutate(e); }
+    Stmt mutate_parts(const Stmt &s) { return IRMutator::mutate(s); }
 
     /// The lets at the top of an expression, entered for as long as this lives. It serves a pass
     /// that walks expressions with a function of its own, to return more than an Expr.

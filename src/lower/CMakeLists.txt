@@ -2,7 +2,6 @@ target_sources(lanewise PRIVATE
     angle_reduction.cpp
     bit_operations.cpp
     check_lowered.cpp
-    check_supported.cpp
     contention.cpp
     conversions.cpp
     expansion.cpp
@@ -18,6 +17,6 @@ target_sources(lanewise PRIVATE
     ranges.cpp
     real.cpp
     remove_mutexes.cpp
+    remove_prefetches.cpp
     small_floats.cpp
-    trigonometric.cpp
-    warn_of_thread_slices.cpp)
+    trigonometric.cpp)

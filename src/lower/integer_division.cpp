@@ -96,6 +96,7 @@ Expr magnitude(const Expr &a, const Ranges &ranges) {
     if (range.is_single_point()) {
         return make_const(type, uint64_t{0} - static_cast<uint64_t>(range.min));
     }
+
     const Expr wide = promote(a);
     return convert(type, max(wide, wide.type() == a.type() ? wrapping_negation(a) : -wide));
 }

@@ -4,6 +4,7 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
+#include "ir/kernel_size.h"
 #include "ir/mutator.h"
 #include "ir/reductions.h"
 #include "lower/check_lowered.h"
@@ -67,8 +68,9 @@ Expr lower_bool_arithmetic(const Expr &e, const Expr &a, const Expr &b) {
 
 class LowerArithmetic : public DeviceCodeMutator {
 public:
-    LowerArithmetic(const Target &target, const std::function<bool(const Expr &)> &is_native)
-        : target_(target), is_native_(is_native) {}
+    LowerArithmetic(const Stmt &kernel, const Target &target,
+                    const std::function<bool(const Expr &)> &is_native)
+        : added_(kernel), target_(target), is_native_(is_native) {}
 
     using DeviceCodeMutator::mutate;
     Expr mutate(const Expr &e) override {
@@ -77,9 +79,6 @@ public:
         }
         if (const auto *reduction = e.as<VectorReduce>()) {
             return mutate(expand_reduction(reduction));
-        }
-        if (Call::as_intrinsic(e, {Call::prefetch})) {
-            return make_zero(e.type());
         }
 
         Expansion expansion;
@@ -94,7 +93,10 @@ public:
                                             ranges_.of(original));
             }
         }
-        return expansion.finish(apply_rule(e, operands));
+        const Expr rule = apply_rule(e, operands);
+        // One `pow` becomes a hundred operations, so a huge kernel has to be stopped midway.
+        added_.add(Expansion().finish(rule));
+        return expansion.finish(rule);
     }
 
 private:
@@ -162,6 +164,7 @@ private:
         return DeviceCodeMutator::visit(op);
     }
 
+    KernelSize added_;
     const Target &target_;
     const std::function<bool(const Expr &)> &is_native_;
     Ranges ranges_;
@@ -194,7 +197,7 @@ Stmt lower_arithmetic(const Stmt &kernel, const Target &target) {
 
 Stmt lower_arithmetic_except(const Stmt &kernel, const Target &target,
                              const std::function<bool(const Expr &)> &is_native) {
-    Stmt lowered = LowerArithmetic(target, is_native).apply(emulate_small_floats(kernel));
+    Stmt lowered = LowerArithmetic(kernel, target, is_native).apply(emulate_small_floats(kernel));
     refuse_missing_types(lowered, target);
     return lowered;
 }

@@ -86,7 +86,7 @@ Expr convert_once(Expr (*conversion)(Type, const Expr &), Type type, const Expr 
 bool is_arithmetic(const Expr &e) {
     if (const auto *call = e.as<Call>()) {
         return !call->is_intrinsic({Call::if_then_else, Call::mux, Call::dynamic_shuffle,
-                                    Call::extract_bits, Call::return_second, Call::prefetch});
+                                    Call::extract_bits, Call::return_second});
     }
     return is_elementwise(e) && !e.as<Select>() && !e.as<Reinterpret>();
 }
@@ -201,7 +201,9 @@ private:
     }
 
     Stmt visit(const Allocate *op) override {
-        return with_shape(op, storage_type(op->type), op->extents, mutate(op->body));
+        return !is_small_float(op->type)
+                   ? ScopedMutator::visit(op)
+                   : with_shape(op, storage_type(op->type), op->extents, mutate(op->body));
     }
 };
 

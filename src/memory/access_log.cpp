@@ -92,11 +92,11 @@ AccessLog::Verdict AccessLog::judge(const Site &site, const std::vector<int> &wi
         return {Limit::Private,
                 "a thread's own array is accessed by element, to stay in registers"};
     }
-    if (site.type.is_scalar()) {
-        return {Limit::Lanes, "it is not vectorized"};
-    }
     if (site.grouping == Grouping::Masked) {
         return {Limit::Masked, "some lanes may be masked off"};
+    }
+    if (site.type.is_scalar()) {
+        return {Limit::Lanes, "it is not vectorized"};
     }
     if (site.grouping == Grouping::Gathered) {
         return {Limit::Gather, "each lane computes its own index"};

@@ -1,6 +1,7 @@
 #include "memory/addresses.h"
 
 #include "ir/expressions.h"
+#include "ir/kernel.h"
 #include "ir/mutator.h"
 
 #include <algorithm>
@@ -221,6 +222,8 @@ Expr AddressTracker::visit(const Call *op) {
 
 Stmt AddressTracker::visit(const For *op) {
     const ScopedBinding<LowBitsGraph::Node> node(nodes_, op->name, graph_.loop_variable(op->name));
+    const ScopedValue<bool> masked(in_masked_arm_,
+                                   in_masked_arm_ || starts_with(op->name, lane_loop_name));
     return DeviceCodeMutator::visit(op);
 }
 

@@ -38,7 +38,8 @@ protected:
 
     Grouping grouping_of(const Expr &index, const Expr &predicate) const;
 
-    /// Whether this is an arm of an `if_then_else` whose condition differs between lanes.
+    /// Whether this is a loop over masked lanes, or an arm of an `if_then_else` whose condition
+    /// differs between lanes.
     bool in_masked_arm() const { return in_masked_arm_; }
 
     /// The Allocate of `buffer`, or null for a device buffer.

@@ -2,6 +2,9 @@ target_sources(lanewise PRIVATE
     coalesce_wide_threads.cpp
     compute_in_words.cpp
     delay_stores.cpp
+    forward_stores.cpp
+    lane_loop.cpp
+    loop_over_masked_lanes.cpp
     packed_lanes.cpp
     polynomials.cpp
     reuse_loads.cpp

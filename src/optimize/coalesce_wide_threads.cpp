@@ -2,8 +2,10 @@
 
 #include "ir/bindings.h"
 #include "ir/expressions.h"
+#include "ir/intrinsics.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/mutator.h"
 #include "ir/nodes.h"
 #include "memory/addresses.h"
 
@@ -16,61 +18,126 @@ namespace {
 constexpr int most_pieces = 32;
 
 /// Finds out whether each lane of a kernel could as well be a thread of its own.
-class LaneSurvey : public IRGraphVisitor {
+class LaneSurvey : public Mutator {
 public:
-    explicit LaneSurvey(const Stmt &kernel) : memory_(find_kernel_memory(kernel)) {
-        kernel.accept(this);
+    explicit LaneSurvey(const For *kernel)
+        : memory_(find_kernel_memory(kernel)),
+          is_pure_stage_(starts_with(kernel->name, func_of_loop(kernel->name) + ".s0.") &&
+                         kernel->name.find(".fused.") == std::string::npos) {
+        apply(kernel);
     }
 
     bool lanes_are_independent() const {
-        return independent_ && !memory_.has_barriers && widths_.size() == 1 && element_bytes_ > 0;
+        // A thread reports the first of its checks to fail, for the lowest lane that fails it.
+        const bool keeps_report = vector_checks_ == 0 || (checks_ == 1 && !message_shows_lane_);
+        return independent_ && keeps_report && !memory_.has_barriers && widths_.size() == 1 &&
+               element_bytes_ > 0;
     }
+
     int lanes() const { return *widths_.begin(); }
 
     /// Of the narrowest type that is stored.
     int element_bytes() const { return element_bytes_; }
 
 private:
-    using IRGraphVisitor::include;
-    using IRGraphVisitor::visit;
+    using Mutator::mutate;
+    using Mutator::visit;
 
-    void include(const Expr &e) override {
+    Expr mutate(const Expr &e) override {
+        if (!e.defined()) {
+            return e;
+        }
         if (e.type().is_vector()) {
             widths_.insert(e.type().lanes());
         }
         const bool crosses_lanes =
             e.as<Shuffle>() || e.as<VectorReduce>() || (e.as<Reinterpret>() && !is_elementwise(e));
-        independent_ &= !crosses_lanes;
-        IRGraphVisitor::include(e);
+        // A later start would round the lanes of a float ramp differently.
+        independent_ &= !crosses_lanes && !(e.as<Ramp>() && e.type().is_float());
+        return mutate_operands(e);
     }
 
-    void visit(const Store *op) override {
+    Expr visit(const Call *op) override {
+        if (op->is_intrinsic({Call::require, Call::unreachable})) {
+            checks_++;
+            vector_checks_ += op->type.is_vector() ? 1 : 0;
+            message_shows_lane_ |=
+                op->args.size() == 3 && without_broadcast(op->args[2]).type().is_vector();
+        }
+        // A thread that stopped would drop the pieces that it has been dealt from others.
+        const std::optional<Intrinsic> own = intrinsic_of(op);
+        independent_ &= own != Intrinsic::Exit && own != Intrinsic::Return;
+        return Mutator::visit(op);
+    }
+
+    Stmt visit(const AssertStmt *op) override {
+        checks_++;
+        independent_ &= op->condition.type().is_scalar();
+        return Mutator::visit(op);
+    }
+
+    Stmt visit(const Store *op) override {
         const auto *ramp = op->index.as<Ramp>();
         const DeviceBuffer *buffer = memory_.find_buffer(op->name);
         independent_ &= ramp && is_const_one(ramp->stride) && buffer && !buffer->read;
+
+        // Two stores of a thread may overlap, and their pieces then go to different threads. That
+        // loses their order, which matters unless both store the same value, as in a pure stage.
+        const bool is_first = stored_.insert(op->name).second && !is_in_serial_loop_;
+        independent_ &= is_first || is_pure_stage_;
+
         const int bytes = op->value.type().bytes();
         element_bytes_ = element_bytes_ == 0 ? bytes : std::min(element_bytes_, bytes);
-        IRGraphVisitor::visit(op);
+        return Mutator::visit(op);
     }
 
-    void visit(const Allocate * /*op*/) override { independent_ = false; }
-    void visit(const Atomic * /*op*/) override { independent_ = false; }
+    Stmt visit(const IfThenElse *op) override {
+        mutate(op->condition);
+        std::set<std::string> before = stored_;
+        mutate(op->then_case);
+        std::swap(before, stored_);
+        mutate(op->else_case);
+        stored_.merge(before);
+        return op;
+    }
+
+    Stmt visit(const For *op) override {
+        const ScopedValue<bool> serial(is_in_serial_loop_,
+                                       is_in_serial_loop_ || !is_gpu(op->for_type));
+        return Mutator::visit(op);
+    }
+
+    Stmt visit(const Allocate *op) override {
+        independent_ = false;
+        return op;
+    }
+
+    Stmt visit(const Atomic *op) override {
+        independent_ = false;
+        return op;
+    }
 
     KernelMemory memory_;
+    bool is_pure_stage_;
     std::set<int> widths_;
+    std::set<std::string> stored_;  // on the way to the statement being visited
+    bool is_in_serial_loop_ = false;
     int element_bytes_ = 0;
+    int checks_ = 0;
+    int vector_checks_ = 0;
+    bool message_shows_lane_ = false;
     bool independent_ = true;
 };
 
 /// Keeps `lanes` lanes of each vector, from the run-time lane `first` on.
-class TakePiece : public IRMutator {
+class TakePiece : public Mutator {
 public:
     TakePiece(Expr first, int lanes) : first_(std::move(first)), lanes_(lanes) {}
 
-    using IRMutator::mutate;
+    using Mutator::mutate;
     Expr mutate(const Expr &e) override {
         if (e.type().is_scalar() || !is_elementwise(e)) {
-            return IRMutator::mutate(e);
+            return mutate_operands(e);
         }
         std::vector<Expr> operands = operands_of(e);
         for (Expr &operand : operands) {
@@ -80,7 +147,7 @@ public:
     }
 
 private:
-    using IRMutator::visit;
+    using Mutator::visit;
 
     Expr visit(const Variable *op) override {
         return op->type.is_scalar() ? op : Variable::make(op->type.with_lanes(lanes_), op->name);
@@ -96,13 +163,11 @@ private:
 
     Expr visit(const Load *op) override {
         const Expr index = mutate(op->index);
-        return Load::make(op->type.with_lanes(index.type().lanes()), op->name, index, op->image,
-                          op->param, mutate(op->predicate), {});
+        return make_load(op, op->type, index, mutate(op->predicate));
     }
 
     Stmt visit(const Store *op) override {
-        return Store::make(op->name, mutate(op->value), mutate(op->index), op->param,
-                           mutate(op->predicate), {});
+        return make_store(op, mutate(op->value), mutate(op->index), mutate(op->predicate));
     }
 
     Expr first_;
@@ -120,7 +185,7 @@ bool defines_all_its_vectors(const Stmt &body) {
 
 Stmt coalesce_wide_threads(const Stmt &kernel) {
     const For *threads = find_kernel_loops(kernel).threads[0];
-    const LaneSurvey survey(kernel);
+    const LaneSurvey survey(kernel.as<For>());
     if (!threads || !is_const(extent_of(threads)) || !survey.lanes_are_independent()) {
         return kernel;
     }
@@ -139,14 +204,11 @@ Stmt coalesce_wide_threads(const Stmt &kernel) {
         const Expr owner = lets.bind(piece / pieces, "owner");
         const Expr first = lets.bind(piece % pieces * piece_lanes, "first_lane");
         turns.push_back(lets.wrap(
-            TakePiece(first, piece_lanes).mutate(substitute(threads->name, owner, threads->body))));
+            TakePiece(first, piece_lanes).apply(substitute(threads->name, owner, threads->body))));
     }
     return rewrite_kernels(
         kernel, [&](const For *loop) { return loop == threads; },
-        [&](const For *loop) {
-            return For::make(loop->name, loop->min, extent_of(loop), loop->for_type,
-                             loop->partition_policy, loop->device_api, Block::make(turns));
-        });
+        [&](const For *loop) { return with_body(loop, Block::make(turns)); });
 }
 
 }  // namespace lanewise

@@ -9,8 +9,9 @@ namespace lanewise {
 /// memory, and a wider vector is no slower than a narrow one.
 ///
 /// Needs: the kernel as Halide made it.
-/// It is an optimization, for kernels whose lanes are independent: one vector width, no operation
-/// across lanes, no allocation or barrier, and dense stores to buffers that are not read.
+/// It is an optimization, for kernels whose lanes are independent: one vector width; no operation
+/// across lanes, allocation, barrier or exit; dense stores to buffers that are not read, in an
+/// order that doesn't matter; and no check whose report depends on the lane.
 Stmt coalesce_wide_threads(const Stmt &kernel);
 
 }  // namespace lanewise

@@ -57,7 +57,7 @@ private:
         }
         const Stmt &s = std::get<Stmt>(step);
         const ScopedValue<bool> eager(may_hoist_, s.as<Store>() != nullptr);
-        Stmt rewritten = s.as<Atomic>() ? s : DeviceCodeMutator::mutate(s);
+        Stmt rewritten = s.as<Atomic>() ? s : mutate_parts(s);
         steps_->emplace_back(std::move(rewritten));
     }
 

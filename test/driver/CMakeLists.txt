@@ -1,1 +1,4 @@
-target_sources(lanewise_tests PRIVATE driver_test.cpp inspect_test.cpp)
+target_sources(lanewise_tests PRIVATE
+    driver_test.cpp
+    inspect_test.cpp
+    large_kernels_test.cpp)

@@ -103,7 +103,7 @@ TEST(Inspect, SeesMasksAtomicsAndSharedWords) {
     schedule_rows(masked, x, y, 4, TailStrategy::Predicate);
     const CompiledKernel kernel = inspect(masked, core_target()).at(0);
     EXPECT_THAT(kernel.variants[0].accesses,
-                Contains(limited_by(Limit::Masked, std::vector(8, 4), "8 are atomics")));
+                Contains(limited_by(Limit::Masked, {4, 4}, "2 are atomics")));
 
     const RDom r(0, 64);
     const RVar thread;

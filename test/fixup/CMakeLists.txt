@@ -1,1 +1,3 @@
-target_sources(lanewise_tests PRIVATE fixup_test.cpp)
+target_sources(lanewise_tests PRIVATE
+    driver_faults_test.cpp
+    fixup_test.cpp)

@@ -72,7 +72,7 @@ std::vector<Example> implemented_intrinsics() {
         {Call::mul_shift_right, i32, {1 << 20, 3 << 20, Expr(38U)}, 12},
         {Call::mux, i32, {1, 10, 20, 30}, 20},
         {Call::popcount, UInt(8), {u8(7)}, 3},
-        {Call::prefetch, i32, {Variable::make(Handle(), "in"), 0, 1, 1}, 0},
+
         {Call::promise_clamped, i32, {4, 0, 9}, 4},
         {Call::return_second, i32, {4, 5}, 5},
         {Call::round, f32, {2.5F}, 2},
@@ -123,8 +123,8 @@ const std::vector<Call::IntrinsicOp> refused_intrinsics{
     Call::scatter_gather, Call::skip_stages_marker, Call::sliding_window_marker,
     Call::target_arch_is, Call::target_bits, Call::target_has_feature,
     Call::target_natural_vector_size, Call::target_os_is,
-    // The control passes replace these.
-    Call::require, Call::unreachable,
+    // Earlier passes replace these.
+    Call::prefetch, Call::require, Call::unreachable,
     // An error on the CPU too.
     Call::signed_integer_overflow};
 

@@ -1,1 +1,4 @@
-target_sources(lanewise_tests PRIVATE optimize_test.cpp)
+target_sources(lanewise_tests PRIVATE
+    masked_lanes_test.cpp
+    optimize_test.cpp
+    reordering_test.cpp)

@@ -4,7 +4,7 @@ add_library(lanewise_test_validation OBJECT validation.cpp)
 target_include_directories(lanewise_test_validation PUBLIC ..)
 target_link_libraries(lanewise_test_validation PUBLIC GTest::gtest)
 
-target_sources(lanewise_tests PRIVATE pipelines.cpp spirv_text.cpp)
+target_sources(lanewise_tests PRIVATE autoschedulers.cpp pipelines.cpp spirv_text.cpp)
 target_link_libraries(lanewise_tests PRIVATE lanewise_test_validation)
 
 find_file(LANEWISE_LAVAPIPE_ICD NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json

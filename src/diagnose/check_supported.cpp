@@ -1,4 +1,4 @@
-#include "lower/check_supported.h"
+#include "diagnose/check_supported.h"
 
 #include "ir/errors.h"
 #include "ir/lane_limits.h"
@@ -40,6 +40,11 @@ private:
             const auto *broadcast = op->args[0].as<Broadcast>();
             const auto *name = (broadcast ? broadcast->value : op->args[0]).as<StringImm>();
             refuse_texture(name ? name->value : current_func());
+        }
+        if (op->name == "halide_debug_to_file") {
+            user_error("the kernel of Func \"{}\" computes a Func with debug_to_file(), and a "
+                       "kernel can't write a file. Remove that, or give the Func compute_root().",
+                       current_func());
         }
         // Halide has since rewritten the code around it as if the product were an integer.
         if (op->is_intrinsic(Call::widening_mul) && !op->type.is_float() &&

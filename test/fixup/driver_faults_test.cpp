@@ -1,0 +1,70 @@
+#include "lanewise/devices.h"
+#include "support/pipelines.h"
+
+#include <gmock/gmock.h>
+
+namespace lanewise::test {
+namespace {
+
+// Everyday pipelines on which a driver has gone wrong.
+
+TEST(VulkanDriverFaults, BytesWithAConstantBorder) {
+    for (const int lanes : {3, 4}) {
+        const auto build = [&](bool on_gpu) {
+            const Var x("x"), y("y");
+            Func f("f");
+            f(x, y) =
+                BoundaryConditions::constant_exterior(noise(UInt(8), {50, 3}), 0)(x - 5, y - 1);
+            if (on_gpu) {
+                schedule_rows(f, x, y, lanes, TailStrategy::ShiftInwards);
+            }
+            return f;
+        };
+        EXPECT_TRUE(same_as_cpu(build, {173, 3}, 0, core_target())) << lanes;
+    }
+}
+
+TEST(VulkanDriverFaults, SignedOperationsThatADriverCanFold) {
+    const auto build = [](bool on_gpu) {
+        const Var x("x"), thread("thread");
+        const Expr value = noise(Int(32), {64})(x);
+        // The driver finds the constants when it forwards the stores to this array.
+        Func negative("negative"), f("f");
+        negative(x) = -7 - x;
+        f(x) = {saturating_sub(55, value), saturating_add(-55, value),
+                min(negative(0), 3) + value / 4, max(negative(1), 3) + value / 4,
+                cast<float>(negative(1)) * (x % 8)};
+        if (on_gpu) {
+            f.gpu_tile(x, thread, 8);
+            negative.compute_at(f, thread).unroll(x);
+        }
+        return f;
+    };
+    EXPECT_TRUE(same_as_cpu(build, {64}));
+}
+
+/// Only lavapipe limits a thread's turns, and other devices have to give the sum.
+TEST(VulkanDriverFaults, ALongLoopIsRightOrAnErrorThatNamesTheDriver) {
+    const auto sum_of_ones = [](int side) {
+        const Var x("x"), thread("thread");
+        const RDom r(0, side, 0, side);
+        Buffer<int> ones(side, side);
+        ones.fill(1);
+        Func f("f");
+        f(x) = 0;
+        f(x) += ones(r.x, r.y);
+        f.update().gpu_tile(x, thread, 1);
+        return Buffer<int>(run_on_device(f, {1}))(0);
+    };
+    EXPECT_EQ(sum_of_ones(250), 62500);
+    if (starts_with(selected_device().name, "llvmpipe")) {
+        EXPECT_THAT(error_of<RuntimeError>([&] { sum_of_ones(300); }),
+                    testing::ContainsRegex("65,535.*lavapipe"));
+    } else {
+        EXPECT_EQ(sum_of_ones(300), 90000);
+    }
+    EXPECT_EQ(sum_of_ones(250), 62500);
+}
+
+}  // namespace
+}  // namespace lanewise::test
