@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def run_process(options: argparse.Namespace, seeds: range, interpret: bool = False) -> list[str]:
+def run_process(options: argparse.Namespace, seeds: range) -> list[str]:
     """Gives the verdicts of the first of `seeds`, up to the one at which the process stops."""
     process = subprocess.run(
         [options.program.resolve(), f"--gtest_filter={TEST}"],
@@ -36,7 +36,6 @@ def run_process(options: argparse.Namespace, seeds: range, interpret: bool = Fal
             "LANEWISE_FUZZ_SEED": str(seeds.start),
             "LANEWISE_FUZZ_CASES": str(len(seeds)),
             "LANEWISE_FUZZ_SHRINK": str(options.shrink),
-            "LANEWISE_FUZZ_INTERPRET": "1" if interpret else "",
         },
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -53,11 +52,6 @@ def run_process(options: argparse.Namespace, seeds: range, interpret: bool = Fal
         verdict = state[2]
         following = STATE.search(process.stdout, state.end())
         log = process.stdout[state.start() : following.start() if following else None]
-        if verdict == "in Lanewise" and not interpret:
-            [second] = run_process(options, range(seed, seed + 1), interpret=True)
-            if second == "miscompiled by Halide":
-                verdicts.append(second)
-                continue
         if verdict.startswith("in "):
             verdict = f"crashed or hung {verdict}"
             log += f"The exit status is {process.returncode}.\n"

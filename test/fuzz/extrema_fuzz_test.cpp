@@ -33,6 +33,16 @@ Expr random_bit_operation(Choices &choices, const Expr &a, const Expr &b) {
                                 select(random_leaf(choices) < 0, a, b)});
 }
 
+/// A driver builds these from 32-bit halves, and drops the upper half where it can.
+Expr random_wide_operation(Choices &choices, const Expr &a, const Expr &b) {
+    const Expr size = cast<int64_t>(abs(a)), small = cast<int64_t>(cast<uint64_t>(b) % 7) - 3;
+    const Expr wide = choices.among<Expr>({a, size, 0 - a, a * 5'000'011, max(a, 0 - a)});
+    return choices.among<Expr>({random_binary(choices, wide, b), max(max(wide, 0 - b), a),
+                                min(min(0 - b, a), wide), wide >> small,
+                                cast<int64_t>(cast<uint64_t>(wide) << small), wide / small,
+                                wide % small, cast<int64_t>(abs(small)), max(small, 0 - small)});
+}
+
 Expr random_extrema(Choices &choices, int depth, bool is_mixed) {
     const Choices::Part part(choices);
     if (depth == 0 || choices.below(8) == 0) {
@@ -49,6 +59,9 @@ Expr random_extrema(Choices &choices, int depth, bool is_mixed) {
     }
     if (choices.one_in(2)) {
         return random_bit_operation(choices, a, b);
+    }
+    if (device_target() != core_target() && choices.one_in(2)) {
+        return cast<int>(random_wide_operation(choices, cast<int64_t>(a), cast<int64_t>(b)));
     }
     const Type type = choices.among({UInt(32), Int(16), UInt(16), Int(8), UInt(8)});
     return cast<int>(random_binary(choices, cast(type, a), cast(type, b)));
@@ -128,6 +141,20 @@ TEST(VulkanFuzz, ExtremaGiveWhatTheInterpreterGives) {
     };
     const auto failure = find_failure(property, Campaign{1, 10, 200}.or_from_environment());
     EXPECT_FALSE(failure) << failure.value_or("");
+}
+
+TEST(VulkanSafeFormsWideTypes, ShiftsOfUint64BySignedAmounts) {
+    const Buffer<> a = noise(UInt(64), {192}, 1), b = noise(UInt(64), {192}, 2);
+    for (const int lanes : {1, 3, 7}) {
+        const auto build = [&](bool on_gpu) {
+            const Var x("x"), lane("lane"), thread("thread");
+            const Expr by = cast<int64_t>(b(x) % 7) - 3;
+            Func f("f");
+            f(x) = (a(x) >> by) ^ (b(x) << by);
+            return on_gpu ? f.split(x, x, lane, lanes).vectorize(lane).gpu_tile(x, thread, 8) : f;
+        };
+        EXPECT_TRUE(same_as_cpu(build, {192})) << lanes << " lanes";
+    }
 }
 
 TEST(VulkanSafeForms, NegationInAMaximumOfWhichOnlyTheLowBitsAreUsed) {

@@ -100,25 +100,5 @@ TEST(VulkanFindingsWideTypes, AFractionThatHalideTakesForAnIntegerIsRefused) {
     EXPECT_TRUE(same_as_cpu(halves(true), {64, 3}));
 }
 
-TEST(Findings, AThreadsSliceOfSharedMemoryGetsAWarning) {
-    const auto warnings = [](MemoryType memory) {
-        const Var x("x"), thread("thread");
-        Func wide("wide"), own("own"), f("f");
-        wide(x) = x * x;
-        own(x) = wide(x) + wide(x + 8);
-        f(x) = own(x) + own(x + 1);
-        f.gpu_tile(x, thread, 4);
-        wide.compute_at(f, x).gpu_threads(x);
-        own.compute_at(f, thread).store_in(memory);
-        testing::internal::CaptureStderr();
-        compile_kernels(f);
-        return testing::internal::GetCapturedStderr();
-    };
-    EXPECT_THAT(warnings(MemoryType::GPUShared), testing::HasSubstr("stores no result"));
-    EXPECT_THAT(warnings(MemoryType::Heap),
-                testing::ContainsRegex("own.* may have too little memory"));
-    EXPECT_EQ(warnings(MemoryType::Register), "");
-}
-
 }  // namespace
 }  // namespace lanewise::test

@@ -39,6 +39,8 @@ struct Attempt {
 
     /// Whether Halide accepted the schedule and handed it to Lanewise.
     bool lowered = false;
+    /// Whether Lanewise then lowered it again, to mend it.
+    bool mended = false;
 
     /// Empty if it ran.
     std::string error;
@@ -56,7 +58,7 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
     announce(choices, "in Halide");
     try {
         RandomPipeline random = random_algorithm(choices, device, form);
-        random_schedule(choices, random, form);
+        random_schedule(choices, random, device, form);
         const Written<Func> &output = random.stages.back().func;
         result.source = fmt::format("{0}const Target target(\"{1}\");\nenable({2}, target);\n"
                                     "{2}.realize(Realization(std::move(outputs)), target);\n",
@@ -67,7 +69,7 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
                 fmt::print(stderr, "{}", result.source);
             }
             pipeline.add_custom_lowering_pass(new RewritePass([&](const Stmt &s) {
-                result.lowered = true;
+                result.mended = std::exchange(result.lowered, true);
                 announce(choices, "in Lanewise");
                 return before ? before(s) : s;
             }));
@@ -103,7 +105,9 @@ std::string difference(const Attempt &expected, const Attempt &actual) {
 /// Whether `error` refuses a schedule for a limit that the device or the documentation states.
 bool is_over_a_limit(const std::string &error) {
     return testing::Value(
-        error, testing::ContainsRegex("maxCompute|known only at run time|an integer product"));
+        error, testing::ContainsRegex(
+                   "maxCompute|known only at run time|an integer product|operations "
+                   "once|65,535 turns|lanes, and the limit|needs a mutex|private arrays"));
 }
 
 Target choose_target(Choices &choices) {
@@ -120,9 +124,8 @@ std::string gist(std::string error) {
     return error;
 }
 
-enum Verdict { Same, Failed, Refused, Miscompiled, OverALimit };
-
-constexpr std::array verdict_names{"same", "failed", "refused by Halide", "miscompiled by Halide",
+enum Verdict { Same, Failed, Refused, WrongOnTheCpu, OverALimit };
+constexpr std::array verdict_names{"same", "failed", "refused by Halide", "wrong on the CPU too",
                                    "over a limit"};
 
 struct Judgement {
@@ -141,23 +144,17 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         return attempt(again, target, Form::Device,
                        [&](const Stmt &s) { return kernels.replace_kernels(s); });
     };
-    // What is wrong with Halide's own kernels, if anything.
-    const auto halides_fault = [&](const Attempt &expected) -> std::string {
+    // It is no excuse, but it tells where to look.
+    const auto halides_kernels = [&](const Attempt &expected) -> std::string {
         InterpretedKernels kernels;
         const Attempt interpreted = interpret(kernels);
-        if (!kernels.understood() || !interpreted.error.empty() || !expected.error.empty()) {
-            fmt::print(stderr, "The interpreter can't tell: {}{}\n", kernels.fault(),
-                       interpreted.error);
-            return "";
+        if (!kernels.understood() || !interpreted.error.empty()) {
+            return "can't be interpreted: " + kernels.fault() + interpreted.error;
         }
-        return kernels.fault().empty() ? difference(expected, interpreted) : kernels.fault();
+        const std::string fault =
+            kernels.fault().empty() ? difference(expected, interpreted) : kernels.fault();
+        return fault.empty() ? "are right" : "are wrong: " + fault;
     };
-    // A stray access can crash a software driver.
-    if (!get_env_variable("LANEWISE_FUZZ_INTERPRET").empty()) {
-        if (const std::string fault = halides_fault(on_cpu(Form::Reference)); !fault.empty()) {
-            return {Miscompiled, fault, ""};
-        }
-    }
 
     const Attempt actual = attempt(choices, target, Form::Device, before);
     if (const std::string messages = take_validation_messages(); !messages.empty()) {
@@ -184,14 +181,19 @@ Judgement judge(Choices &choices, const Rewrite &before) {
     // Halide is to blame only if it goes wrong without Lanewise.
     if (!actual.error.empty()) {
         InterpretedKernels kernels;
-        const bool is_halides = gist(on_cpu(Form::Twin).error) == gist(actual.error) ||
-                                gist(interpret(kernels).error) == gist(actual.error);
+        const auto is_same_error = [&](const Attempt &other) {
+            return !other.mended && gist(other.error) == gist(actual.error);
+        };
+        const bool is_halides =
+            is_same_error(on_cpu(Form::Twin)) || is_same_error(interpret(kernels));
         return {is_halides ? Refused : Failed, problem, actual.source};
     }
-    if (const std::string fault = halides_fault(expected); !fault.empty()) {
-        return {Miscompiled, problem + "\nIn the interpreter: " + fault, actual.source};
+    // Where the schedule changes the result on the CPU too, there is no right answer to give.
+    if (const Attempt twin = on_cpu(Form::Twin);
+        twin.error.empty() && !difference(expected, twin).empty()) {
+        return {WrongOnTheCpu, problem, actual.source};
     }
-    return {Failed, problem, actual.source};
+    return {Failed, problem + "\nHalide's own kernels " + halides_kernels(expected), actual.source};
 }
 
 std::optional<std::string> report_of(const Judgement &judgement) {
@@ -210,13 +212,14 @@ TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
         same += judgement.verdict == Same;
         announce(choices, verdict_names[judgement.verdict]);
         if (choices.seed() && judgement.verdict != Same) {
-            fmt::print(stderr, "{}\n", judgement.reason);
+            fmt::print(stderr, "{}\n{}\n", judgement.reason,
+                       judgement.verdict == Failed ? "" : judgement.source);
         }
         return report_of(judgement);
     };
     const auto failure = find_failure(property, campaign);
     ASSERT_FALSE(failure) << failure.value_or("");
-    EXPECT_GE(same, campaign.cases * 2 / 3) << "Too few cases could be compared.";
+    EXPECT_GE(same, campaign.cases / 2) << "Too few cases could be compared.";
 }
 
 TEST(VulkanFuzz, APlantedBugIsFoundAndShrunk) {

@@ -12,7 +12,7 @@ std::vector<Type> types_of(const Target &target) {
     std::vector<Type> types{Int(32),  UInt(8), Float(32), Int(16), UInt(32),
                             UInt(16), Int(8),  Bool(),    UInt(8)};
     if (target.has_feature(Target::VulkanInt64)) {
-        types.insert(types.end(), {Int(64), UInt(64), Float(64)});
+        types.insert(types.end(), {Int(64), UInt(64), Float(64), Int(64), UInt(64)});
     }
     return types;
 }
@@ -102,34 +102,46 @@ private:
         const Choices::Part part(choices_);
         const Type type = choices_.among(types_);
         const bool interleaved = choices_.one_in(2);
-        const int left = input_left - choices_.among({0, 0, 1, 6});
-        const int width = input_width + choices_.among({0, 0, 1, 2});
-        const auto image = new_image(type, left, input_top, width, input_height, interleaved).part;
+        // A small image has a boundary condition at its own edges.
+        const bool is_small = choices_.one_in(4);
+        const int left =
+            is_small ? choices_.among({0, 5}) : input_left - choices_.among({0, 0, 1, 6});
+        const int width =
+            is_small ? choices_.among({50, 9, 32}) : input_width + choices_.among({0, 0, 1, 2});
+        const auto image = new_image(type, left, is_small ? 1 : input_top, width,
+                                     is_small ? 3 : input_height, interleaved)
+                               .part;
         Written<Func> func = new_func("in");
+        Written<Region> region;
         if (choices_.one_in(3)) {
             RUN(script_, _1(_2, _3, _4) = _5(_2, _3, _4), func, p_.x, p_.y, p_.c, image);
+            region = CODE(Region({{_1, _2}, {1, 3}}), left, width);
         } else {
             const std::string name = script_.fresh("param");
             const auto parameter = script_.declare(name, CODE(ImageParam(_1, 3, _2), type, name));
             describe_layout(parameter, interleaved);
             RUN(script_, _1.set(_2), parameter, image);
             RUN(script_, _1(_2, _3, _4) = _5(_2, _3, _4), func, p_.x, p_.y, p_.c, parameter);
+            region = CODE(Region({{_1.left(), _1.width()}, {_1.top(), _1.height()}}), parameter);
+            p_.inputs.push_back(parameter);
         }
-        if (choices_.one_in(3)) {
-            func = script_.declare(script_.fresh("bounded"), bounded(func, type));
+        if (!is_small) {
+            region = CODE(Region({{0, _1}, {1, _2 + 1}}), choices_.among({37, 64, 5}), p_.count);
+        }
+        if (is_small || choices_.one_in(4)) {
+            func = script_.declare(script_.fresh("bounded"), bounded(func, type, region));
         }
         sources_.push_back({func});
     }
 
-    Written<Func> bounded(const Written<Func> &func, Type type) {
-        const int width = choices_.among({37, 64, 5});
-        const auto region = CODE(Region({{0, _1}, {1, _2 + 1}}), width, p_.count);
-        switch (choices_.below(5)) {
+    Written<Func> bounded(const Written<Func> &func, Type type, const Written<Region> &region) {
+        switch (choices_.below(6)) {
         case 0:
             return CODE(BoundaryConditions::repeat_edge(_1, _2), func, region);
         case 1:
-            return CODE(BoundaryConditions::constant_exterior(_1, make_one(_3), _2), func, region,
-                        type);
+        case 5:
+            return CODE(BoundaryConditions::constant_exterior(_1, make_const(_3, _4), _2), func,
+                        region, type, choices_.below(2));
         case 2:
             return CODE(BoundaryConditions::repeat_image(_1, _2), func, region);
         case 3:
@@ -146,6 +158,7 @@ private:
         // A Param refuses a value that its type can't hold.
         const int value = type.is_bool() ? choices_.below(2) : choices_.below(128);
         RUN(script_, _1.set(_2), scalar, type.is_uint() ? value : value - 64);
+        p_.scalars.push_back(scalar);
         return TERM(_1, scalar);
     }
 
@@ -228,9 +241,10 @@ private:
         const Choices::Part part(choices_);
         using Update = RandomStage::Update;
         RandomStage stage;
-        stage.update = choices_.one_in(3) ? choices_.among({Update::Reduction, Update::Reduction,
-                                                            Update::Histogram, Update::Scan})
-                                          : Update::None;
+        stage.update = choices_.one_in(3)
+                           ? choices_.among({Update::Reduction, Update::Reduction,
+                                             Update::Histogram, Update::Scan, Update::Overwrite})
+                           : Update::None;
         stretched_ = false;
         const Point here{TERM(_1, p_.x), TERM(_1, p_.y)};
         std::vector<Term> values;
@@ -258,12 +272,17 @@ private:
         const bool is_scan = stage.update == RandomStage::Update::Scan;
         // What an update of the output writes has to lie in the output.
         const int room = is_output ? p_.width : 24;
+        const bool overwrites = stage.update == RandomStage::Update::Overwrite;
+        const int rows =
+            overwrites && room < 8 ? 1 : choices_.among({1, 1, 3}) + (overwrites ? 1 : 0);
+        const int step = overwrites ? std::min(choices_.among({3, 1, 4}), room / 8) : 0;
         stage.domain_width =
-            is_scan ? std::min(room - 1, 12) : choices_.among({4, 2, 3, 8, 16, 13});
+            is_scan      ? std::min(room - 1, 12)
+            : overwrites ? std::min(room - step * (rows - 1), choices_.among({12, 8, 4, 16}))
+                         : choices_.among({4, 2, 3, 8, 16, 13});
         const std::string name = script_.fresh("r");
-        stage.domain =
-            script_.declare(name, CODE(RDom(_1, _2, 0, _3, _4), is_scan ? 1 : 0, stage.domain_width,
-                                       choices_.among({1, 1, 3}), name));
+        stage.domain = script_.declare(
+            name, CODE(RDom(_1, _2, 0, _3, _4), is_scan ? 1 : 0, stage.domain_width, rows, name));
         const Written<RDom> &r = stage.domain;
 
         Point at{TERM(_1.x, r), TERM(_1 + _2.y, p_.y, r)};
@@ -277,6 +296,7 @@ private:
         }
         const Term x = is_reduction ? TERM(_1, p_.x)
                        : is_scan    ? at.x
+                       : overwrites ? TERM(_1.x + _2 * _1.y, r, step)
                                     : TERM(_1 % _2, expression(Int(32), at, 0), std::min(room, 7));
         const Term from = is_scan ? TERM(_1 - 1, x) : x;
         const std::vector<Type> types = stage.func.value.types();
@@ -288,7 +308,9 @@ private:
             const Term value = expression(type, at, choices_.below(3));
             // An update that doesn't mention the domain has no loops over it.
             const bool varies = expr_uses_var(value.value, r.value.x.name());
-            values.push_back(accumulate(old, varies ? value : convert(type, at.x)));
+            const Term varying =
+                varies ? value : convert(type, overwrites ? TERM(_1.x + 2 * _1.y, r) : at.x);
+            values.push_back(overwrites ? varying : accumulate(old, varying));
         }
         RUN(script_, _1(_2, _3, _4) = Tuple(_5), stage.func, x, p_.y, p_.c,
             list_of("Expr", values));
@@ -319,8 +341,8 @@ private:
     void add_outputs() {
         const Choices::Part part(choices_);
         const RandomStage &last = p_.stages.back();
-        const bool scatters = last.update == RandomStage::Update::Histogram ||
-                              last.update == RandomStage::Update::Scan;
+        const bool scatters = last.update != RandomStage::Update::None &&
+                              last.update != RandomStage::Update::Reduction;
         const int left = scatters ? 0 : choices_.among({0, 0, 0, 3, -5, 4});
         const bool interleaved = choices_.one_in(2);
         script_.add("std::vector<Buffer<>> outputs;");

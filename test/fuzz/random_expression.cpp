@@ -189,8 +189,12 @@ private:
             return TERM(_1 >> _2, a, amount(type, type.bits(), depth));
         case 4:
             return TERM(_1 << _2, tame(a), amount(type, left_limit, depth));
-        case 5:
-            return TERM(_1 << (_2 % 15 - 7), tame(a), make(Int(type.bits()), depth));
+        case 5: {
+            const Term by = convert(Int(type.bits()),
+                                    TERM(_1 % _2, make(type, depth), choices_.among({7, 15})));
+            return choices_.one_in(2) ? TERM(_1 << (_2 - 7), tame(a), by)
+                                      : TERM(_1 >> (_2 - 3), tame(a), by);
+        }
         case 6:
             return TERM(popcount(_1), a);
         case 7:
@@ -222,7 +226,8 @@ private:
             return TERM(rounding_mul_shift_right(_1, _2, _3), a, b,
                         type.bits() - choices_.below(4));
         default:
-            return TERM(lerp(_1, _2, _3), a, b, make(UInt(choices_.among({8, 16})), depth));
+            // The CPU gets an int32 lerp wrong if an end comes straight from a negative float.
+            return TERM(lerp(_1 ^ 1, _2 ^ 1, _3), a, b, make(UInt(choices_.among({8, 16})), depth));
         }
     }
 

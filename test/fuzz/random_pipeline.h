@@ -11,7 +11,7 @@ namespace lanewise::test {
 enum class Form {
     Reference,  ///< Every stage at the root, in serial loops.
     Device,     ///< With a random GPU schedule.
-    Twin,       ///< With that schedule, less what is for the GPU alone.
+    Twin,       ///< With that schedule on the CPU, where its GPU loops are serial.
 };
 
 /// One Func of x, y and c.
@@ -21,6 +21,8 @@ struct RandomStage {
         Reduction,  ///< f(x, y, c) gathers over r.
         Histogram,  ///< f(something of r, y, c) gathers over r.
         Scan,       ///< f(r.x, y, c) depends on f(r.x - 1, y, c).
+        Overwrite,  ///< f(r.x + 3 * r.y, y, c) is stored without being read, and the last store
+                    ///< wins.
     };
 
     Written<Func> func;
@@ -39,6 +41,8 @@ struct RandomPipeline {
     /// From one to eight.
     Written<Param<int>> count;
 
+    std::vector<Written<ImageParam>> inputs;
+    std::vector<Written<Param<>>> scalars;
     /// The last is the output.
     std::vector<RandomStage> stages;
     int width = 0, height = 0, channels = 0;
@@ -50,6 +54,9 @@ struct RandomPipeline {
 /// An algorithm with its inputs bound and no schedule. It uses the types that `target` has.
 RandomPipeline random_algorithm(Choices &choices, const Target &target, Form form);
 
-void random_schedule(Choices &choices, RandomPipeline &pipeline, Form form);
+void random_schedule(Choices &choices, RandomPipeline &pipeline, const Target &target, Form form);
+
+/// Has one of Halide's GPU autoschedulers write the schedule.
+void autoschedule(Choices &choices, RandomPipeline &pipeline, const Target &target);
 
 }  // namespace lanewise::test

@@ -4,19 +4,30 @@ namespace lanewise::test {
 namespace {
 
 using Loop = Written<VarOrRVar>;
-using Level = std::optional<Written<LoopLevel>>;
 using Update = RandomStage::Update;
 
-/// The loops around a use of a stage at which that stage could be computed.
-struct Site {
-    Level block, thread;
+/// Where a stage is computed, which decides what its own loops can be.
+enum class Place {
+    Inline,
+    Host,    ///< Outside any kernel. It is a kernel of its own.
+    Block,   ///< In a kernel, outside its thread loops.
+    Row,     ///< Between two thread loops. It may have thread loops of its own.
+    Thread,  ///< All of its loops are serial. So are those of a stage on the CPU.
 };
 
-Level common(const Level &a, const Level &b) {
-    return a && b && a->text == b->text ? a : std::nullopt;
-}
+struct Level {
+    Written<LoopLevel> loop;
+    Place inside;
+    bool is_serial;
+};
 
-enum class Place { Inline, Root, Block, Thread };
+/// The loops around a use of a stage, from the outermost. The stage can be computed at any of them.
+using Site = std::vector<Level>;
+
+Site common(const Site &a, const Site &b) {
+    const auto is_same = [](const Level &x, const Level &y) { return x.loop.text == y.loop.text; };
+    return {a.begin(), std::mismatch(a.begin(), a.end(), b.begin(), b.end(), is_same).first};
+}
 
 /// The loops of one definition, each list from the innermost.
 struct Nest {
@@ -26,9 +37,8 @@ struct Nest {
 
 class ScheduleMaker {
 public:
-    ScheduleMaker(Choices &choices, RandomPipeline &pipeline, Form form)
-        : choices_(choices), p_(pipeline), on_gpu_(form == Form::Device),
-          uses_(pipeline.stages.size()) {}
+    ScheduleMaker(Choices &choices, RandomPipeline &pipeline)
+        : choices_(choices), p_(pipeline), uses_(pipeline.stages.size()) {}
 
     void make() {
         for (const RandomStage &stage : p_.stages) {
@@ -45,52 +55,77 @@ public:
 private:
     void schedule(const RandomStage &stage, const Site &use) {
         const Choices::Part part(choices_);
-        const Place place = choose_place(stage, use);
-        if (place == Place::Inline) {
+        const bool is_pure = stage.update == Update::None;
+        if (!is_output_ && is_pure && choices_.below(4) == 0) {
             record_use(stage.reads[0], use);
             return;
         }
         const Written<Func> &f = stage.func;
         RUN(script_, _1.bound(_2, 0, _3), f, p_.c, p_.channels);
+
+        const Site around(use.begin(), use.begin() + choose_depth(use));
+        Place place = around.empty() ? Place::Host : around.back().inside;
         if (!is_output_) {
-            store(f, place, use);
+            store(f, around, place);
+            const bool is_serial = choices_.one_in(place == Place::Row ? 2 : 8);
+            place = is_serial ? Place::Thread : place;
         }
-        record_use(stage.reads[0], define(stage, CODE(Stage(_1), f), false, place, use));
-        if (stage.update != Update::None) {
-            record_use(stage.reads[1], define(stage, CODE(_1.update(), f), true, place, use));
+        record_use(stage.reads[0], define(stage, CODE(Stage(_1), f), false, place, around));
+        if (!is_pure) {
+            record_use(stage.reads[1], define(stage, CODE(_1.update(), f), true, place, around));
         }
     }
 
-    Place choose_place(const RandomStage &stage, const Site &use) {
-        std::vector<Place> places{Place::Root};
-        if (!is_output_ && stage.update == Update::None) {
-            places.insert(places.begin(), Place::Inline);
+    /// How many of the loops around its uses lie around a stage too. Each kind of place is about
+    /// as likely as the others, however many loops it has.
+    int choose_depth(const Site &use) {
+        const Place wanted =
+            choices_.among({Place::Host, Place::Block, Place::Block, Place::Row, Place::Thread});
+        std::vector<int> depths;
+        for (size_t i = 0; i < use.size(); i++) {
+            if (use[i].inside == wanted) {
+                depths.push_back(static_cast<int>(i) + 1);
+            }
         }
-        places.insert(places.end(), use.block ? 3 : 0, Place::Block);
-        places.insert(places.end(), use.thread ? 2 : 0, Place::Thread);
-        return choices_.among(places);
+        if (wanted == Place::Host || depths.empty()) {
+            depths.insert(depths.begin(), 0);
+        }
+        return choices_.among(depths);
     }
 
     void record_use(const std::set<int> &stages, const Site &site) {
         for (const int stage : stages) {
-            const Site earlier = uses_[stage].value_or(site);
-            uses_[stage] = {common(earlier.block, site.block), common(earlier.thread, site.thread)};
+            uses_[stage] = common(uses_[stage].value_or(site), site);
         }
     }
 
-    void store(const Written<Func> &f, Place place, const Site &use) {
-        const Level &level = place == Place::Block ? use.block : use.thread;
-        if (place != Place::Root && level) {
-            RUN(script_, _1.compute_at(_2), f, *level);
-            const MemoryType memory =
-                choices_.among({MemoryType::Auto, MemoryType::Auto, MemoryType::Auto,
-                                MemoryType::Heap, MemoryType::GPUShared});
-            if (on_gpu_ && memory != MemoryType::Auto) {
-                RUN(script_, _1.store_in(_2), f, memory);
-            }
-        } else {
+    void store(const Written<Func> &f, const Site &around, Place place) {
+        if (around.empty()) {
             RUN(script_, _1.compute_root(), f);
+        } else {
+            RUN(script_, _1.compute_at(_2), f, around.back().loop);
         }
+        if (around.size() > 1 && around.back().is_serial && choices_.one_in(2)) {
+            const Written<LoopLevel> &outside = around[around.size() - 2].loop;
+            if (choices_.one_in(2)) {
+                RUN(script_, _1.store_at(_2), f, outside);
+            } else {
+                RUN(script_, _1.hoist_storage(_2), f, outside);
+            }
+        }
+
+        const MemoryType memory = choices_.among(
+            {MemoryType::Auto, MemoryType::Auto, MemoryType::Auto, MemoryType::Auto,
+             MemoryType::Heap, MemoryType::GPUShared, MemoryType::Register, MemoryType::Stack});
+        if (place != Place::Host && memory != MemoryType::Auto) {
+            RUN(script_, _1.store_in(_2), f, memory);
+        }
+        if (choices_.one_in(place == Place::Host ? 5 : 30)) {
+            RUN(script_, _1.async(), f);
+        } else if (around.empty() && p_.inputs.empty() && choices_.one_in(3)) {
+            RUN(script_, _1.memoize(), f);
+        }
+
         switch (choices_.below(6)) {
         case 3:
             RUN(script_, _1.reorder_storage(_2, _3, _4), f, p_.c, p_.x, p_.y);
@@ -108,12 +143,12 @@ private:
 
     /// Schedules one definition, and gives the site of what it reads.
     Site define(const RandomStage &stage, const Written<Stage> &definition, bool is_update,
-                Place place, const Site &use) {
+                Place place, const Site &around) {
         const Choices::Part part(choices_);
         Nest nest{definition, {}, {}, {}, {}, {}};
         lanes_ = 1;
-        if (is_update && stage.update == Update::Reduction && place == Place::Root &&
-            choices_.one_in(5)) {
+        if (is_update && stage.update == Update::Reduction && around.empty() &&
+            place == Place::Host && choices_.one_in(5)) {
             factor(stage, nest);
             return {};
         }
@@ -122,16 +157,34 @@ private:
             add_reduction_loops(stage, nest, place);
         }
         add_pure_loops(nest, has_x, is_update, place);
-        finish(nest);
+        const std::vector<Loop> order = finish(nest);
 
-        Site site = place == Place::Root ? Site{} : use;
-        if (!nest.blocks.empty()) {
-            site.block = CODE(LoopLevel(_1, _2), stage.func, nest.blocks.front());
-        }
-        if (!nest.threads.empty()) {
-            site.thread = CODE(LoopLevel(_1, _2), stage.func, nest.threads.front());
+        Site site = around;
+        Place inside = around.empty() ? Place::Host : around.back().inside;
+        for (size_t i = order.size(); i-- > nest.lanes.size();) {
+            const bool is_thread = has(nest.threads, order[i]),
+                       is_block = has(nest.blocks, order[i]);
+            if (is_block) {
+                inside = Place::Block;
+            } else if (is_thread) {
+                inside = order[i].text == nest.threads.front().text ? Place::Thread : Place::Row;
+            }
+            // Halide allows nothing between two block loops.
+            const bool is_wanted = !is_block || order[i].text == nest.blocks.front().text;
+            // A level names a loop of the last stage that has one of that name.
+            const bool is_hidden =
+                !is_update && stage.update != Update::None && order[i].value.name().size() == 1;
+            if (is_wanted && !is_hidden) {
+                site.push_back({CODE(LoopLevel(_1, _2), stage.func, order[i]), inside,
+                                !is_thread && !is_block});
+            }
         }
         return site;
+    }
+
+    static bool has(const std::vector<Loop> &loops, const Loop &loop) {
+        return std::any_of(loops.begin(), loops.end(),
+                           [&](const Loop &other) { return other.text == loop.text; });
     }
 
     /// Moves the reduction into a kernel of its own, with a vector of partial results.
@@ -149,15 +202,25 @@ private:
                 RUN(script_, _1.reorder(_2, _3, _4, _5).vectorize(_2), definition, lane, p_.x, p_.y,
                     p_.c);
             }
-            if (on_gpu_) {
-                RUN(script_, _1.gpu_blocks(_2, _3), definition, p_.x, p_.y);
-            }
+            RUN(script_, _1.gpu_blocks(_2, _3), definition, p_.x, p_.y);
         }
     }
 
     void add_reduction_loops(const RandomStage &stage, Nest &nest, Place place) {
         Loop r = CODE(VarOrRVar(_1.x), stage.domain);
         const Loop rows = CODE(VarOrRVar(_1.y), stage.domain);
+        if (stage.update == Update::Overwrite) {
+            // The lanes of one vector never collide, but Halide can't prove that.
+            if (choices_.below(4) > 0) {
+                RUN(script_, _1.allow_race_conditions(), nest.stage);
+                nest.lanes.push_back(r);
+                lanes_ *= stage.domain_width;
+            } else {
+                nest.serial.push_back(r);
+            }
+            nest.serial.push_back(rows);
+            return;
+        }
         // An atomic Tuple needs a mutex.
         const bool atomic = stage.update != Update::Scan && stage.func.value.outputs() == 1 &&
                             choices_.below(3) > 0;
@@ -179,7 +242,7 @@ private:
         }
         const auto [outer, inner] = split(nest, r, TERM(_1, 4), TailStrategy::GuardWithIf);
         nest.threads.push_back(inner);
-        (place == Place::Root ? nest.blocks : nest.outer).push_back(outer);
+        (place == Place::Host ? nest.blocks : nest.outer).push_back(outer);
         nest.outer.push_back(rows);
     }
 
@@ -217,15 +280,15 @@ private:
             tail == TailStrategy::PredicateLoads || tail == TailStrategy::PredicateStores;
         if (place == Place::Thread || (blends && lanes > 1)) {
             nest.serial.push_back(loop);
-        } else if (is_final || (place == Place::Block && choices_.one_in(4))) {
-            (place == Place::Root ? nest.blocks : nest.threads).push_back(loop);
+        } else if (is_final || (place != Place::Host && choices_.one_in(4))) {
+            (place == Place::Host ? nest.blocks : nest.threads).push_back(loop);
         } else {
             const Term threads = most_threads >= 8 && choices_.one_in(5)
                                      ? TERM(_1, p_.count)
                                      : TERM(_1, choices_.between(1, most_threads));
             const auto [outer, inner] = split(nest, loop, threads, TailStrategy::GuardWithIf);
             nest.threads.push_back(inner);
-            (place == Place::Root ? nest.blocks : nest.outer).push_back(outer);
+            (place == Place::Host ? nest.blocks : nest.outer).push_back(outer);
         }
     }
 
@@ -266,26 +329,29 @@ private:
         return outer;
     }
 
-    void finish(Nest &nest) {
+    /// Gives the loops from the innermost.
+    std::vector<Loop> finish(Nest &nest) {
         if (nest.lanes.size() > 1 && choices_.one_in(3)) {
             std::swap(nest.lanes[0], nest.lanes[1]);
         }
-        // Outside the blocks, a serial loop would run on the host.
-        const bool is_kernel = !nest.blocks.empty();
+        // The outer serial loops go inside the threads, around them, or around the whole kernel.
+        std::vector<const std::vector<Loop> *> groups{&nest.lanes, &nest.serial, &nest.threads,
+                                                      &nest.blocks};
+        groups.insert(groups.begin() + (nest.blocks.empty() ? 3 : choices_.among({2, 2, 3, 3, 4})),
+                      &nest.outer);
         std::vector<Loop> order;
-        for (const auto *loops :
-             {&nest.lanes, &nest.serial, is_kernel ? &nest.outer : &nest.threads,
-              is_kernel ? &nest.threads : &nest.outer, &nest.blocks}) {
+        for (const std::vector<Loop> *loops : groups) {
             order.insert(order.end(), loops->begin(), loops->end());
         }
         RUN(script_, _1.reorder(_2), nest.stage, list_of("VarOrRVar", order));
-        if (on_gpu_) {
-            for (const Loop &loop : nest.threads) {
-                RUN(script_, _1.gpu_threads(_2), nest.stage, loop);
-            }
-            for (const Loop &loop : nest.blocks) {
-                RUN(script_, _1.gpu_blocks(_2), nest.stage, loop);
-            }
+        for (const Loop &loop : nest.threads) {
+            RUN(script_, _1.gpu_threads(_2), nest.stage, loop);
+        }
+        for (const Loop &loop : nest.blocks) {
+            RUN(script_, _1.gpu_blocks(_2), nest.stage, loop);
+        }
+        if (const Loop c = CODE(VarOrRVar(_1), p_.c); has(nest.outer, c) && choices_.one_in(20)) {
+            RUN(script_, _1.parallel(_2), nest.stage, c);
         }
         // The specialization keeps its lanes as serial loops.
         if (choices_.one_in(10)) {
@@ -298,12 +364,13 @@ private:
                 RUN(script_, _1.vectorize(_2), nest.stage, loop);
             }
         }
+        return order;
     }
 
     Choices &choices_;
     RandomPipeline &p_;
     Script &script_ = p_.script;
-    bool on_gpu_;
+
     int definitions_ = 0;
 
     /// For each stage, the loops around all of its uses so far.
@@ -314,16 +381,46 @@ private:
     int lanes_ = 1;
 };
 
+void make_gpu_loops_serial(Definition &stage) {
+    for (Dim &dim : stage.schedule().dims()) {
+        if (is_gpu(dim.for_type)) {
+            dim.for_type = ForType::Serial;
+            dim.device_api = DeviceAPI::None;
+        }
+    }
+    for (Specialization &other : stage.specializations()) {
+        make_gpu_loops_serial(other.definition);
+    }
+}
+
+void move_to_cpu(Function &func) {
+    func.schedule().memory_type() = MemoryType::Auto;
+    make_gpu_loops_serial(func.definition());
+    for (size_t i = 0; i < func.updates().size(); i++) {
+        make_gpu_loops_serial(func.update(static_cast<int>(i)));
+    }
+}
+
 }  // namespace
 
-void random_schedule(Choices &choices, RandomPipeline &pipeline, Form form) {
+void random_schedule(Choices &choices, RandomPipeline &pipeline, const Target &target, Form form) {
     if (form == Form::Reference) {
         for (RandomStage &stage : pipeline.stages) {
             stage.func.value.compute_root();
         }
+        return;
+    }
+    pipeline.script.add("// The schedule. Without it, the CPU gives the expected values.");
+    if (choices.one_in(6)) {
+        autoschedule(choices, pipeline, target);
     } else {
-        pipeline.script.add("// The schedule. Without it, the CPU gives the expected values.");
-        ScheduleMaker(choices, pipeline, form).make();
+        ScheduleMaker(choices, pipeline).make();
+    }
+    if (form == Form::Twin) {
+        for (auto &[name, func] :
+             build_environment({pipeline.stages.back().func.value.function()})) {
+            move_to_cpu(func);
+        }
     }
 }
 
