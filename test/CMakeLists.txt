@@ -27,6 +27,7 @@ add_subdirectory(offload)
 add_subdirectory(optimize)
 add_subdirectory(portable)
 add_subdirectory(runtime)
+add_subdirectory(released)
 add_subdirectory(sanitizers)
 add_subdirectory(spirv)
 

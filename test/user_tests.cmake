@@ -22,6 +22,7 @@ lanewise_add_pytest(generator_command_line generators
 # The wheel's build finds this build's objects in ccache only if it gives the compiler the same name.
 lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
 lanewise_add_pytest(python python)
+lanewise_add_pytest(released_0_1_package released LANEWISE=$<TARGET_FILE:lanewise_cli>)
 
 # It is the longest, so it starts first.
 set_property(TEST package.lavapipe PROPERTY COST 1000)

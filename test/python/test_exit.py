@@ -44,3 +44,12 @@ def test_no_driver_is_an_exception_that_says_what_to_install() -> None:
     assert result.returncode == 1
     assert "HalideError" in result.stderr
     assert "Install your GPU's Vulkan driver" in result.stderr
+
+
+def test_an_upload_without_a_device_is_an_exception() -> None:
+    script = "lanewise.copy_to_device(hl.Buffer(hl.Int(32), [8]))"
+    result = run(script, LANEWISE_DEVICE="no such device")
+
+    assert result.returncode == 1
+    assert "HalideError" in result.stderr
+    assert '"no such device", which matches no device' in result.stderr
