@@ -9,6 +9,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra)
 
 include(CMakeDependentOption)
+include(GNUInstallDirs)
 option(LANEWISE_VULKAN "Build the SPIR-V generator, the Vulkan runtime and the audit" ON)
 cmake_dependent_option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
                        LANEWISE_VULKAN OFF)

@@ -6,6 +6,7 @@ BUILD ?= build/release
 VENV ?= .venv
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
+FILTER =
 ONLY =
 FUZZ_SECONDS = 600
 SWIFTSHADER_ICD ?= /usr/lib/chromium/vk_swiftshader_icd.json
@@ -30,6 +31,11 @@ endif
 
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
+# Where the system's Khronos packages are too old, newer ones go here. CMake looks here first, also
+# in the test of the wheel.
+KHRONOS := build/khronos
+export CMAKE_PREFIX_PATH := $(abspath $(KHRONOS))$(if $(CMAKE_PREFIX_PATH),:$(CMAKE_PREFIX_PATH))
+
 # The test of the wheel builds the library again in $(BUILD)-wheel, from these cached objects.
 export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 export CCACHE_DIR := $(abspath $(BUILD))/ccache
@@ -42,8 +48,8 @@ SHELL := bash
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
-.PHONY: build demo test bench lint format install clean configure configure-tests setup
-.PHONY: test-packages lint-packages
+.PHONY: build demo check test test-all bench lint format install clean configure configure-tests
+.PHONY: setup test-packages lint-packages
 .PHONY: sanitize sanitize-address sanitize-thread sanitize-packages fuzz-audit
 
 build: configure
@@ -55,12 +61,21 @@ demo: configure $(filter $(PHOTOGRAPH),$(INPUT))
 demo: export DEMO_INPUT = $(INPUT)
 demo: export DEMO_OUTPUT = $(OUTPUT)
 
+CTEST = ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \
+    $(if $(FILTER),--tests-regex "$$TEST_FILTER") \
+    $(if $(filter none,$(SWIFTSHADER_ICD)),--exclude-regex swiftshader)
+
 # Generators run during the build, and their modules are audited too.
-test: export LANEWISE_AUDIT = 1
-test: configure-tests
+check test test-all: export LANEWISE_AUDIT = 1
+check test test-all: export TEST_FILTER = $(value FILTER)
+
+check: configure-tests
+	cmake --build $(BUILD) -j $(JOBS) --target lanewise_tests
+	$(CTEST) --label-regex no_device --label-exclude slow
+
+test test-all: configure-tests
 	cmake --build $(BUILD) -j $(JOBS)
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \
-	    $(if $(filter none,$(SWIFTSHADER_ICD)),--exclude-regex swiftshader)
+	$(CTEST) $(if $(filter test-all,$@)$(FILTER),,--label-exclude slow)
 
 sanitize: sanitize-address sanitize-thread
 
@@ -87,7 +102,6 @@ sanitize-thread: sanitize-packages
 	cmake --build build/$@ -j $(JOBS) --target lanewise_runtime_tests lanewise_tests
 	$(sanitized_ctest) --tests-regex '^threads'
 sanitize-thread: SANITIZERS = thread
-sanitize-thread: export TSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/races.supp
 
 # Starts from the modules that the tests of the passes compile.
 CORPUS = build/fuzz-audit/corpus
@@ -135,6 +149,7 @@ configure-tests: test-packages
 configure configure-tests: setup $(VENV)/installed
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 	    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_PREFIX_PATH='$(abspath $(VENV))' \
+	    -USPIRV-Headers_DIR -UVOLK_INCLUDE_DIR -ULANEWISE_SPIRV_VAL \
 	    -DPython_EXECUTABLE='$(abspath $(VENV))/bin/python' \
 	    -DLANEWISE_BUILD_APPS=ON -DLANEWISE_BUILD_PYTHON=ON -DLANEWISE_BUILD_BENCHMARKS=ON \
 	    -DLANEWISE_BUILD_TESTS=$(TESTS) --no-warn-unused-cli \
@@ -157,8 +172,13 @@ missing_packages = $(filter-out $(patsubst installed:%,%,$(call installed_packag
 apt_install = $(if $(call missing_packages,$1),$(APT_GET) update && \
     $(APT_GET) install -y --no-install-recommends $(call missing_packages,$1))
 
+# Fails unless one of the files knows the extension that stands for "new enough".
+is_current = grep -qs KHR_cooperative_matrix $1
+
 setup:
 	$(call apt_install,$(BUILD_PACKAGES))
+	@$(call is_current,{$(KHRONOS),/usr}/include/vulkan/vulkan_core.h) || \
+	    scripts/unpack-khronos headers $(KHRONOS)
 
 sanitize-packages: test-packages
 	$(call apt_install,$(SANITIZE_PACKAGES))
@@ -166,8 +186,10 @@ sanitize-packages: test-packages
 lint-packages:
 	$(call apt_install,$(LINT_PACKAGES))
 
-test-packages:
+test-packages: setup
 	$(call apt_install,$(TEST_PACKAGES))
+	@$(call is_current,{$(KHRONOS)/validator,/usr/bin}/spirv-val) || \
+	    scripts/unpack-khronos validator $(KHRONOS)
 	@[[ '$(SWIFTSHADER_ICD)' == none || -f '$(SWIFTSHADER_ICD)' ]] || { \
 	    echo "The tests also run on SwiftShader, but $(SWIFTSHADER_ICD) does not exist."; \
 	    echo "Set SWIFTSHADER_ICD to a vk_swiftshader_icd.json (Google Chrome has one), or run"; \

@@ -1,5 +1,4 @@
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Lanewise)
 set(exported lanewise_runtime)
@@ -28,8 +27,6 @@ else()
 
     set(halide_package_hint ${halide_library_dir}/cmake/Halide)
     set_target_properties(lanewise PROPERTIES EXPORT_NAME Lanewise INSTALL_RPATH ${halide_rpath})
-    set_target_properties(lanewise_cli PROPERTIES
-        INSTALL_RPATH "${origin}/../${CMAKE_INSTALL_LIBDIR};${halide_rpath}")
     install(TARGETS lanewise_cli)
     add_dependencies(lanewise_installables lanewise_cli)
 endif()
@@ -40,6 +37,7 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT LanewiseTargets NAMESPACE Lanewise:: DESTINATION ${package_dir})
 
 configure_file(cmake/LanewiseConfig.cmake.in package/LanewiseConfig.cmake @ONLY)
-write_basic_package_version_file(package/LanewiseConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program that was written for one release works with every later one.
+write_basic_package_version_file(package/LanewiseConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
 install(FILES cmake/LanewiseGenerators.cmake DESTINATION ${package_dir})

@@ -3,8 +3,9 @@
 #include "halide_casters.h"
 #include "kernel_caster.h"
 
-#include "driver/generator_hook.h"
+#include "ir/halide.h"
 #include "lanewise/devices.h"
+#include "lanewise/generator.h"
 #include "lanewise/lanewise.h"
 
 #include <pybind11/functional.h>
@@ -57,7 +58,7 @@ PYBIND11_MODULE(_native, module) {
 
     py::class_<Options>(module, "Options")
         .def(py::init<>())
-        .def_readwrite("host_lane_limit", &Options::host_lane_limit)
+        .def("set", &Options::set)
         .def("call_on_kernel", call_on_kernel);
     module.def("enable", py::overload_cast<Func &, const Target &, const Options &>(enable));
     module.def("enable", py::overload_cast<Pipeline &, const Target &, const Options &>(enable));
@@ -74,9 +75,11 @@ PYBIND11_MODULE(_native, module) {
     module.def("selected_device", selected_device, "The device that pipelines run on.");
     module.def("device_target", device_target, "The hl.Target of the selected device.");
 
+    using Settings = std::map<std::string, std::string>;
+    module.attr("option_prefix") = option_prefix;
     module.def("generator_hook",
-               [](const std::string &name, const std::map<std::string, std::string> &extra) {
-                   const AutoschedulerParams hook = generator_hook({name, extra});
+               [](const std::string &name, const Settings &extra, const Settings &options) {
+                   const AutoschedulerParams hook = generator_hook({name, extra}, options);
                    return std::pair(hook.name, hook.extra);
                });
 }

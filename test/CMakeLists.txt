@@ -2,20 +2,19 @@ find_package(GTest REQUIRED)
 
 # One binary, so that Halide.h is precompiled and linked once. Each folder adds its sources.
 add_executable(lanewise_tests)
-target_include_directories(lanewise_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(lanewise_tests PRIVATE Lanewise::Lanewise fmt::fmt-header-only
-                                             GTest::gmock GTest::gtest_main)
+target_include_directories(lanewise_tests PRIVATE .)
+target_link_libraries(lanewise_tests PRIVATE lanewise_internals GTest::gmock GTest::gtest_main)
 target_compile_options(lanewise_tests PRIVATE -O0)
 target_precompile_headers(lanewise_tests PRIVATE <Halide.h> <fmt/format.h> <fmt/ostream.h>
                                                  <gmock/gmock.h>)
 
 add_subdirectory(support)
 
+add_subdirectory(atomics)
 add_subdirectory(audit)
 add_subdirectory(control)
 add_subdirectory(diagnose)
 add_subdirectory(driver)
-add_subdirectory(fixup)
 add_subdirectory(fuzz)
 add_subdirectory(interpreter)
 add_subdirectory(ir)
@@ -25,11 +24,12 @@ add_subdirectory(memory)
 add_subdirectory(narrow)
 add_subdirectory(offload)
 add_subdirectory(optimize)
-add_subdirectory(portable)
+add_subdirectory(printers)
 add_subdirectory(runtime)
 add_subdirectory(released)
 add_subdirectory(sanitizers)
 add_subdirectory(spirv)
+add_subdirectory(workarounds)
 
 lanewise_unity_by_folder(lanewise_tests)
 

@@ -16,12 +16,14 @@ add_subdirectory(generators)
 lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo> MATMUL=$<TARGET_FILE:matmul>)
 lanewise_add_pytest(audit audit LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(command cli LANEWISE=$<TARGET_FILE:lanewise_cli>)
+lanewise_add_pytest(docs docs BUILD_DIR=${PROJECT_BINARY_DIR})
 lanewise_add_pytest(generator_command_line generators
                     GENERATOR=$<TARGET_FILE:test_generators> RUNGEN=$<TARGET_FILE:rungen>
                     LI2018=$<TARGET_FILE:Halide::Li2018>)
 # The wheel's build finds this build's objects in ccache only if it gives the compiler the same name.
 lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
 lanewise_add_pytest(python python)
+lanewise_add_pytest(scripts scripts)
 lanewise_add_pytest(released_0_1_package released LANEWISE=$<TARGET_FILE:lanewise_cli>)
 
 # It is the longest, so it starts first.

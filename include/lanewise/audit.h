@@ -1,6 +1,8 @@
 // Finds hazards in any Vulkan compute shader. It needs neither Halide.h nor a device.
 #pragma once
 
+#include <lanewise/export.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -67,17 +69,18 @@ struct AuditReport {
 };
 
 /// The module or the options can't be audited. The message names the cause.
-class AuditError : public std::runtime_error {
+class LANEWISE_API AuditError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
 /// Audits each compute entry point of a SPIR-V binary, or throws AuditError.
-AuditReport audit(const void *spirv, size_t bytes, const AuditOptions &options = {});
-AuditReport audit(const std::vector<uint32_t> &spirv, const AuditOptions &options = {});
-AuditReport audit_file(const std::string &path, const AuditOptions &options = {});
+LANEWISE_API AuditReport audit(const void *spirv, size_t bytes, const AuditOptions &options = {});
+LANEWISE_API AuditReport audit(const std::vector<uint32_t> &spirv,
+                               const AuditOptions &options = {});
+LANEWISE_API AuditReport audit_file(const std::string &path, const AuditOptions &options = {});
 
 /// The lines that `lanewise audit` prints. Control characters in names are escaped.
-std::string to_string(const Finding &finding);
+LANEWISE_API std::string to_string(const Finding &finding);
 
 }  // namespace lanewise

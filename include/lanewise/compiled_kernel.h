@@ -2,6 +2,8 @@
 // any text.
 #pragma once
 
+#include <lanewise/export.h>
+
 #include <Halide.h>
 
 #include <cstdint>
@@ -56,7 +58,7 @@ struct KernelVariant {
     std::vector<MemoryAccess> accesses;
 
     /// Frees `ir` in a loop. Its own destructor recurses, which a large kernel overflows.
-    ~KernelVariant();
+    LANEWISE_API ~KernelVariant();
 };
 
 /// A width of vector that a kernel had, and the lanes of the groups that it is cut into.
@@ -95,12 +97,12 @@ struct CompiledKernel {
 };
 
 /// All of the above but the code, as lines for people to read.
-std::string summary(const CompiledKernel &kernel);
+LANEWISE_API std::string summary(const CompiledKernel &kernel);
 
 /// The variant's IR as text. Halide's `operator<<` can overflow the stack on a large kernel.
-std::string ir_text(const KernelVariant &variant);
+LANEWISE_API std::string ir_text(const KernelVariant &variant);
 
 /// The variant's SPIR-V in the syntax of spirv-dis. Empty if it has none.
-std::string spirv_text(const KernelVariant &variant);
+LANEWISE_API std::string spirv_text(const KernelVariant &variant);
 
 }  // namespace lanewise

@@ -1,6 +1,8 @@
 // The Vulkan devices of this machine. Each function throws a Halide::Error if there is none.
 #pragma once
 
+#include <lanewise/export.h>
+
 #include <string>
 #include <vector>
 
@@ -15,9 +17,9 @@ struct Device {
 };
 
 /// Every device that can run kernels, in the order of LANEWISE_DEVICE's indices.
-std::vector<Device> devices();
+LANEWISE_API std::vector<Device> devices();
 
 /// The device that pipelines run on: the one that LANEWISE_DEVICE names, or else the best.
-Device selected_device();
+LANEWISE_API Device selected_device();
 
 }  // namespace lanewise

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lanewise/compiled_kernel.h>
+#include <lanewise/export.h>
 
 #include <Halide.h>
 
@@ -18,26 +19,36 @@ struct Options {
 
     /// Called for each kernel that Lanewise has compiled, on the compiling thread.
     std::function<void(const CompiledKernel &)> on_kernel;
+
+    /// Optimizations and workarounds that are not to run, by name. Turning them off one at a time
+    /// finds the pass behind a wrong result.
+    std::vector<std::string> disabled_passes = {};
+
+    /// Sets the member `name` from text, as a generator's `lanewise.NAME=VALUE` does. A list is
+    /// separated by commas. An unknown name or a bad value is a Halide::CompileError.
+    LANEWISE_API void set(const std::string &name, const std::string &value);
 };
 
 /// From now on `pipeline` compiles through Lanewise, just in time or ahead of time. Compile it for
 /// this same `target`. Another call replaces this one, and code compiled earlier is discarded.
-void enable(Halide::Pipeline &pipeline, const Halide::Target &target, const Options &options = {});
+LANEWISE_API void enable(Halide::Pipeline &pipeline, const Halide::Target &target,
+                         const Options &options = {});
 
 /// The same for the pipeline that `func.realize` and `func.compile_to_*` use. That is not the one
 /// that `Halide::Pipeline(func)` makes.
-void enable(Halide::Func &func, const Halide::Target &target, const Options &options = {});
+LANEWISE_API void enable(Halide::Func &func, const Halide::Target &target,
+                         const Options &options = {});
 
 /// The host's Target with Vulkan and all that the selected device offers: see devices.h.
-Halide::Target device_target();
+LANEWISE_API Halide::Target device_target();
 
 /// What Lanewise makes of each kernel of `pipeline`, which may be a Func. It needs no device, and
 /// `pipeline` stays as it is, enabled or not.
-std::vector<CompiledKernel> inspect(Halide::Pipeline pipeline, const Halide::Target &target,
-                                    const Options &options = {});
+LANEWISE_API std::vector<CompiledKernel>
+inspect(Halide::Pipeline pipeline, const Halide::Target &target, const Options &options = {});
 
 /// The device interface of JIT-compiled pipelines, for `buffer.copy_to_device(...)` and its kin. It
 /// opens no device. AOT programs have `lanewise_device_interface()` in runtime.h.
-const halide_device_interface_t *device_interface();
+LANEWISE_API const halide_device_interface_t *device_interface();
 
 }  // namespace lanewise

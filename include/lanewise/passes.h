@@ -2,6 +2,8 @@
 // GPU blocks, as it is at the end of Halide's lowering.
 #pragma once
 
+#include <lanewise/export.h>
+
 #include <Halide.h>
 
 namespace lanewise {
@@ -12,10 +14,11 @@ namespace lanewise {
 /// Needs: no wider vector among the free variables.
 /// Guarantees: no VectorReduce is left; each impure call still runs once; a masked lane touches no
 /// memory; a store reads all that it needs before it writes.
-Halide::Internal::Stmt legalize(const Halide::Internal::Stmt &kernel, int max_lanes);
+LANEWISE_API Halide::Internal::Stmt legalize(const Halide::Internal::Stmt &kernel, int max_lanes);
 
 /// The same for the widths that `api` allows. If it allows any, the result is `same_as` the kernel.
-Halide::Internal::Stmt legalize(const Halide::Internal::Stmt &kernel, Halide::DeviceAPI api);
+LANEWISE_API Halide::Internal::Stmt legalize(const Halide::Internal::Stmt &kernel,
+                                             Halide::DeviceAPI api);
 
 /// What a code generator and its API offer to `lower_control`. The defaults suit any of them.
 struct ControlFeatures {
@@ -33,7 +36,7 @@ struct ControlFeatures {
     bool has_several_shared_allocations = false;
 
     /// For Vulkan, the features of Lanewise's code generator; for the other APIs, of Halide's.
-    static ControlFeatures of(Halide::DeviceAPI api);
+    LANEWISE_API static ControlFeatures of(Halide::DeviceAPI api);
 };
 
 struct LoweredControl {
@@ -56,11 +59,12 @@ struct LoweredControl {
 /// Guarantees: a kernel without checks, exits or divergent barriers comes back `same_as`. With
 /// Target::NoAsserts the checks are dropped.
 /// Rejects, with a Halide::CompileError: `print`, tracing, and a barrier that can't be repaired.
-LoweredControl lower_control(const Halide::Internal::Stmt &kernel, const Halide::Target &target,
-                             const ControlFeatures &features);
+LANEWISE_API LoweredControl lower_control(const Halide::Internal::Stmt &kernel,
+                                          const Halide::Target &target,
+                                          const ControlFeatures &features);
 
 /// A statement that ends one thread's work and reports nothing. The rest of its workgroup goes on,
 /// through barriers too. `lower_control` removes it.
-Halide::Internal::Stmt exit_thread();
+LANEWISE_API Halide::Internal::Stmt exit_thread();
 
 }  // namespace lanewise

@@ -5,7 +5,7 @@ from . import _halide_version  # noqa: F401
 # The check above has to come before libHalide is loaded, and libHalide before the extension.
 # isort: split
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import halide as hl
 
@@ -34,39 +34,42 @@ __all__ = [
     "selected_device",
 ]
 
+_OptionValue = int | str | Sequence[str]
+
 
 def enable(
     pipeline: hl.Func | hl.Pipeline,
     target: hl.Target,
     *,
-    host_lane_limit: int = 0,
     on_kernel: Callable[[CompiledKernel], object] | None = None,
+    **options: _OptionValue,
 ) -> hl.Pipeline:
     """Makes `pipeline` compile through Lanewise, and returns it as an `hl.Pipeline`.
 
     Realize or compile either of the two, for this same `target`.
 
-    If `host_lane_limit` is not zero, vectors in the host's loops are split into groups of at most
-    that many lanes, which tests the legalizer without a GPU. `on_kernel` is called for each kernel
-    that Lanewise compiles.
+    `on_kernel` is called for each kernel that Lanewise compiles. The other keywords are the members
+    of the C++ `lanewise::Options`. An unknown one is an error that lists them.
     """
     result = _checked_pipeline("enable", pipeline, target)
-    options = _options(host_lane_limit, on_kernel)
+    native = _options(options)
+    if on_kernel is not None:
+        native.call_on_kernel(on_kernel)
     if isinstance(pipeline, hl.Func):
-        _native.enable(pipeline, target, options)  # A Func has a private Pipeline of its own.
-    _native.enable(result, target, options)
+        _native.enable(pipeline, target, native)  # A Func has a private Pipeline of its own.
+    _native.enable(result, target, native)
     return result
 
 
 def inspect(
-    pipeline: hl.Func | hl.Pipeline, target: hl.Target, *, host_lane_limit: int = 0
+    pipeline: hl.Func | hl.Pipeline, target: hl.Target, **options: _OptionValue
 ) -> list[CompiledKernel]:
     """Returns what Lanewise makes of each kernel of `pipeline`.
 
     It needs no device, and `pipeline` stays as it is, enabled or not.
     """
     checked = _checked_pipeline("inspect", pipeline, target)
-    return _native.inspect(checked, target, _options(host_lane_limit))
+    return _native.inspect(checked, target, _options(options))
 
 
 def _checked_pipeline(
@@ -84,11 +87,12 @@ def _checked_pipeline(
     return hl.Pipeline(pipeline)
 
 
-def _options(
-    host_lane_limit: int, on_kernel: Callable[[CompiledKernel], object] | None = None
-) -> _native.Options:
+def _options(values: dict[str, _OptionValue]) -> _native.Options:
     options = _native.Options()
-    options.host_lane_limit = host_lane_limit
-    if on_kernel is not None:
-        options.call_on_kernel(on_kernel)
+    for name, value in values.items():
+        text = ",".join(value) if isinstance(value, (list, tuple)) else str(value)
+        try:
+            options.set(name, text)
+        except hl.HalideError as error:
+            raise TypeError(str(error).removeprefix("Error: ").strip()) from None
     return options

@@ -18,13 +18,20 @@ class _Generator:
 
     def __init__(self, inner: hl.Generator) -> None:
         self._inner = inner
+        self._options: dict[str, str] = {}
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._inner, name)
 
+    def _set_generatorparam_value(self, name: str, value: object) -> None:
+        if name.startswith(_native.option_prefix):
+            self._options[name.removeprefix(_native.option_prefix)] = str(value)
+        else:
+            self._inner._set_generatorparam_value(name, value)
+
     def context(self) -> hl.GeneratorContext:
         own = self._inner.autoscheduler()
-        name, extra = _native.generator_hook(own.name, own.extra)
+        name, extra = _native.generator_hook(own.name, own.extra, self._options)
         return hl.GeneratorContext(self._inner.target(), hl.AutoschedulerParams(name, extra))
 
 

@@ -144,7 +144,7 @@ void Accesses::step(Pointer &pointer, Id index) {
                              : definition.op == Op::OpConstantNull ? 0
                                                                    : none;
     pointer.type = &part_of(composite, literal, chain);
-    pointer.is_in_lump |= composite.is_lumped;
+    pointer.is_in_collapsed |= composite.is_collapsed;
     if (composite.is(Op::OpTypeStruct)) {
         note_decorations(pointer.place, composite.definition->result, literal);
         if (!std::exchange(pointer.is_in_struct, true)) {
@@ -152,10 +152,10 @@ void Accesses::step(Pointer &pointer, Id index) {
         }
     } else if (composite.is(Op::OpTypeVector) && literal == none) {
         pointer.component = builder_.scalar(index);
-        pointer.vector_size = pointer.is_in_lump ? 1 : composite.count;
+        pointer.vector_size = pointer.is_in_collapsed ? 1 : composite.count;
         pointer.vector_choices = pointer.choices;
     }
-    if (pointer.is_in_lump) {
+    if (pointer.is_in_collapsed) {
         return;
     }
 
@@ -182,8 +182,8 @@ void Accesses::step(Pointer &pointer, Id index) {
 NodeId Accesses::built_in(Id variable, uint32_t component) {
     const auto which = static_cast<spv::BuiltIn>(
         module_.decoration(variable, spv::Decoration::BuiltIn).value_or(none));
-    const std::array<Fact, 3> &sizes = constants_.local_size();
-    Fact size = sizes[component % 3];
+    const std::array<LatticeValue, 3> &sizes = constants_.local_size();
+    LatticeValue size = sizes[component % 3];
     switch (which) {
     case spv::BuiltIn::NumWorkgroups:
     case spv::BuiltIn::WorkgroupId:
@@ -198,7 +198,7 @@ NodeId Accesses::built_in(Id variable, uint32_t component) {
         if (size.is_known() && size.value == 1) {
             return builder_.add({Op::OpLoad}, {builder_.scalar(variable)}, component);
         }
-        size = Fact::unknown(size.origins);
+        size = LatticeValue::unknown(size.origins);
         break;
     case spv::BuiltIn::LocalInvocationId:
         break;
@@ -206,13 +206,13 @@ NodeId Accesses::built_in(Id variable, uint32_t component) {
         size = fold({Op::OpIMul}, fold({Op::OpIMul}, sizes[0], sizes[1]), sizes[2]);
         size.origins = sizes[0].origins | sizes[1].origins | sizes[2].origins;
         if (which != spv::BuiltIn::LocalInvocationIndex) {
-            size = Fact::unknown(size.origins);
+            size = LatticeValue::unknown(size.origins);
         }
     }
     const Origins origins = (size.origins & ~from_given_spec) | from_invocation_id;
-    std::vector<Fact> &facts = builder_.function.facts;
-    facts.push_back(size.is_known() ? Fact::at_most(size.value - 1, origins)
-                                    : Fact::unknown(origins));
+    std::vector<LatticeValue> &facts = builder_.function.facts;
+    facts.push_back(size.is_known() ? LatticeValue::at_most(size.value - 1, origins)
+                                    : LatticeValue::unknown(origins));
     const NodeId id = builder_.add(Kind::InvocationId, {}, facts.size() - 1);
     builder_.function.built_ins[id] = {which, component};
     return id;
@@ -254,7 +254,7 @@ Leaves Accesses::load(Id id) {
     const Type &type = *pointer.type;
     if (!pointer.choices.empty()) {
         note_component(pointer);
-        return pointer.is_in_lump
+        return pointer.is_in_collapsed
                    ? builder_.mix({read_choices(pointer, pointer.choices, 1)[0], address}, type)
                    : read_choices(pointer, pointer.choices, type.leaves);
     }
@@ -294,7 +294,7 @@ void Accesses::store(Id id, const Leaves &value) {
                                    ? node
                                    : builder_.select(choice.condition, node, slots_.read(slot)));
         };
-        if (pointer.is_in_lump) {
+        if (pointer.is_in_collapsed) {
             std::vector<NodeId> sources{slots_.read(first + choice.first_leaf), address};
             std::remove_copy(value.begin(), value.end(), std::back_inserter(sources), none);
             write(0, builder_.add(Kind::Mix, std::move(sources)));

@@ -50,7 +50,7 @@ private:
         const Type *type = nullptr;
         bool is_in_block = false;  // of uniforms or push constants
         bool is_in_struct = false;
-        bool is_in_lump = false;
+        bool is_in_collapsed = false;
         std::vector<Choice> choices;  // empty unless the variable is taken apart
 
         /// If it is to a component of a vector:

@@ -27,10 +27,10 @@ void audit_entry_point(const Module &module, const Types &types, Budget &budget,
         lower(module, types, budget, constants, entry_point.id(0));
     const Program program(functions.back(), budget);
 
-    const std::array<Fact, 3> &size = constants.local_size();
-    const bool has_one_invocation = std::all_of(size.begin(), size.end(), [](const Fact &fact) {
-        return fact.is_known() && fact.value == 1;
-    });
+    const std::array<LatticeValue, 3> &size = constants.local_size();
+    const bool has_one_invocation =
+        std::all_of(size.begin(), size.end(),
+                    [](const LatticeValue &fact) { return fact.is_known() && fact.value == 1; });
     for (const Hazard &hazard : find_hazards(module, program, budget, has_one_invocation)) {
         Finding &finding = report.findings.emplace_back(describe(module, hazard));
         finding.entry_point = entry_point.text(3);

@@ -72,7 +72,7 @@ Constants::Constants(const Module &module, const Types &types, Budget &budget,
     }
 
     for (size_t d = 0; d < 3; d++) {
-        Fact &size = local_size_[d];
+        LatticeValue &size = local_size_[d];
         if (size_constants[d] != 0) {
             size = facts_of(size_constants[d])[0];
         }
@@ -87,14 +87,14 @@ Constants::Constants(const Module &module, const Types &types, Budget &budget,
                     "The module fixes its local size in {} at {}, but it was audited with {}.",
                     "xyz"[d], size.value, given));
             }
-            size = Fact::known(given);
+            size = LatticeValue::known(given);
         }
     }
 }
 
 std::array<Id, 3> Constants::find_local_size(Id entry_point) {
     std::array<Id, 3> constants{};
-    local_size_.fill(Fact::unknown());
+    local_size_.fill(LatticeValue::unknown());
     for (const Instruction &i : module.instructions()) {
         if (i.function != 0) {
             break;
@@ -104,7 +104,7 @@ std::array<Id, 3> Constants::find_local_size(Id entry_point) {
             i.id(0) == entry_point) {
             for (size_t d = 0; d < 3; d++) {
                 if (spv::ExecutionMode(i.word(2)) == spv::ExecutionMode::LocalSize) {
-                    local_size_[d] = Fact::known(i.word(3 + d));
+                    local_size_[d] = LatticeValue::known(i.word(3 + d));
                 } else if (spv::ExecutionMode(i.word(2)) == spv::ExecutionMode::LocalSizeId) {
                     constants[d] = i.id(1 + d);
                 }
@@ -161,11 +161,11 @@ Leaves Constants::define() {
     }
 }
 
-Fact Constants::specialize(uint64_t default_value) {
+LatticeValue Constants::specialize(uint64_t default_value) {
     const std::optional<uint32_t> id =
         module.decoration(instruction->result, spv::Decoration::SpecId);
     if (!id) {
-        return Fact::known(default_value, from_given_spec);
+        return LatticeValue::known(default_value, from_given_spec);
     }
     const auto given = given_.find(*id);
     if (given == given_.end()) {
@@ -174,7 +174,7 @@ Fact Constants::specialize(uint64_t default_value) {
         if (missing.name.empty()) {
             missing.name = module.name(instruction->result);
         }
-        return {Fact::State::Default, default_value, missing.bit};
+        return {LatticeValue::State::Default, default_value, missing.bit};
     }
 
     const Type &type = types[instruction->type];
@@ -188,7 +188,8 @@ Fact Constants::specialize(uint64_t default_value) {
                std::visit([](auto x) { return fmt::format("{}", x); }, given->second));
     }
     const bool is_half = type.is(Op::OpTypeFloat) && type.bits < 32;
-    return is_half ? Fact::unknown(from_given_spec) : Fact::known(*bits, from_given_spec);
+    return is_half ? LatticeValue::unknown(from_given_spec)
+                   : LatticeValue::known(*bits, from_given_spec);
 }
 
 const Leaves &Constants::value(Id id) {
@@ -199,8 +200,8 @@ const Leaves &Constants::value(Id id) {
     return found->second;
 }
 
-std::vector<Fact> Constants::facts_of(Id constant) {
-    std::vector<Fact> facts;
+std::vector<LatticeValue> Constants::facts_of(Id constant) {
+    std::vector<LatticeValue> facts;
     for (const NodeId leaf : value(constant)) {
         facts.push_back(facts_[leaf]);
     }

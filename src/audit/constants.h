@@ -11,9 +11,9 @@ public:
               Id entry_point);
 
     /// One for each leaf.
-    std::vector<Fact> facts_of(Id constant);
+    std::vector<LatticeValue> facts_of(Id constant);
 
-    const std::array<Fact, 3> &local_size() const { return local_size_; }
+    const std::array<LatticeValue, 3> &local_size() const { return local_size_; }
 
     /// The ids and names of the specialization constants behind `origins`.
     std::map<uint32_t, std::string> missing(Origins origins) const;
@@ -27,10 +27,10 @@ private:
     std::array<Id, 3> find_local_size(Id entry_point);
     void give_local_size(const std::array<uint32_t, 3> &size, const std::array<Id, 3> &constants);
     Leaves define();
-    Fact specialize(uint64_t default_value);
+    LatticeValue specialize(uint64_t default_value);
 
     Function scratch_;
-    std::vector<Fact> facts_;
+    std::vector<LatticeValue> facts_;
     std::unordered_map<Id, Leaves> values_;
 
     std::map<uint32_t, SpecValue> given_;
@@ -39,7 +39,7 @@ private:
         std::string name;
     };
     std::map<uint32_t, Missing> missing_;
-    std::array<Fact, 3> local_size_;
+    std::array<LatticeValue, 3> local_size_;
     std::vector<std::string> remarks_;
 };
 

@@ -31,7 +31,7 @@ NodeId forwarded(const Specialization &s, NodeId id, const std::vector<NodeId> &
     if (node.kind != Kind::Select) {
         return none;
     }
-    const Fact &condition = s.facts[node.operands[0]];
+    const LatticeValue &condition = s.facts[node.operands[0]];
     if (condition.is_known() || numbers[node.operands[1]] == numbers[node.operands[2]]) {
         return numbers[node.operands[condition.value != 0 ? 1 : 2]];
     }

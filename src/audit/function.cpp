@@ -2,7 +2,8 @@
 
 namespace lanewise::auditing {
 
-Fact evaluate(const Function &function, const Node &node, const std::vector<Fact> &facts) {
+LatticeValue evaluate(const Function &function, const Node &node,
+                      const std::vector<LatticeValue> &facts) {
     if (node.kind == Kind::Constant || node.kind == Kind::InvocationId) {
         return function.facts[node.detail];
     }
@@ -14,11 +15,11 @@ Fact evaluate(const Function &function, const Node &node, const std::vector<Fact
         origins |= facts[operand].origins;
     }
 
-    Fact result = Fact::unknown();
+    LatticeValue result = LatticeValue::unknown();
     if (node.kind == Kind::Select) {
-        const Fact &condition = facts[node.operands[0]];
-        const Fact &if_true = facts[node.operands[1]];
-        const Fact &if_false = facts[node.operands[2]];
+        const LatticeValue &condition = facts[node.operands[0]];
+        const LatticeValue &if_true = facts[node.operands[1]];
+        const LatticeValue &if_false = facts[node.operands[2]];
         result = !condition.is_known()  ? join(if_true, if_false)
                  : condition.value != 0 ? if_true
                                         : if_false;

@@ -1,8 +1,8 @@
 // The form that the analyses read: a function as a graph of scalars in SSA, with no local memory.
 #pragma once
 
-#include "audit/fact.h"
 #include "audit/graph.h"
+#include "audit/lattice.h"
 
 namespace lanewise::auditing {
 
@@ -21,7 +21,7 @@ enum class Kind : uint8_t {
     Copy,          // only while SSA is being built
     Phi,           // an operand for each predecessor, then perhaps the condition that picks one
     Select,        // of a condition and two values
-    Mix,           // one of its operands or a part of one, in or out of a lumped value
+    Mix,           // one of its operands or a part of one, in or out of a collapsed value
     Operation,     // what tells it from other operations on the same operands
     BlockVector,   // marks its operand as a component of a vector in a uniform or push block
     Varying,       // differs between invocations, whatever its operands
@@ -101,7 +101,7 @@ struct Function {
     std::vector<std::vector<Use>> uses;
     uint32_t edge_count = 0;
 
-    std::vector<Fact> facts;
+    std::vector<LatticeValue> facts;
     std::vector<Place> places;
     std::unordered_map<NodeId, std::pair<spv::BuiltIn, uint32_t>> built_ins;  // and a component
     std::vector<const Function *> callees;
@@ -120,6 +120,7 @@ struct Function {
 };
 
 /// The fact about a value that is not an Input, a Result or a Phi, given those about its operands.
-Fact evaluate(const Function &function, const Node &node, const std::vector<Fact> &facts);
+LatticeValue evaluate(const Function &function, const Node &node,
+                      const std::vector<LatticeValue> &facts);
 
 }  // namespace lanewise::auditing

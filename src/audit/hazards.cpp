@@ -34,14 +34,14 @@ public:
 
     std::vector<Hazard> run(bool has_one_invocation) {
         if (!has_one_invocation && first_barriers_.count(program_.specializations().back()) != 0) {
-            search(Trait::Divergent);
+            search(Taint::Divergent);
         }
         if (has_block_vector_) {
-            search(Trait::FromBlockVector);
+            search(Taint::FromBlockVector);
         }
         if (has_negative_factor_) {
-            search(Trait::NegativeTerm);
-            search(Trait::NegativeStride);
+            search(Taint::NegativeTerm);
+            search(Taint::NegativeStride);
         }
         std::vector<Hazard> hazards;
         for (const auto &[key, hazard] : hazards_) {
@@ -102,8 +102,8 @@ private:
         return guards[block];
     }
 
-    void search(Trait trait) {
-        const Tracer tracer(module_, program_, budget_, trait);
+    void search(Taint taint) {
+        const Tracer tracer(module_, program_, budget_, taint);
         visited_.clear();
         visits_.push_back({&tracer.entry_point(), {}, 0, {}});
         for (; !visits_.empty(); visits_.pop_front()) {
@@ -114,10 +114,10 @@ private:
                     follow_call(visit, node);
                 } else if (node.kind == Kind::Barrier) {
                     check_barrier(divergence_at(visit, node), node.instruction);
-                } else if (node.kind == Kind::ComponentIndex && trait == Trait::FromBlockVector) {
+                } else if (node.kind == Kind::ComponentIndex && taint == Taint::FromBlockVector) {
                     check_component_index(visit, node);
                 } else if (node.kind == Kind::BufferIndex &&
-                           (trait == Trait::NegativeTerm || trait == Trait::NegativeStride)) {
+                           (taint == Taint::NegativeTerm || taint == Taint::NegativeStride)) {
                     check_buffer_index(visit, node);
                 }
             }
@@ -179,11 +179,12 @@ private:
     }
 
     void check_component_index(const Visit &visit, const Node &access) {
-        const Fact &index = visit.specialization().facts[access.operands[0]];
+        const LatticeValue &index = visit.specialization().facts[access.operands[0]];
         if (index.is_known() && (index.origins & (from_given_spec | from_invocation_id)) == 0) {
             return;
         }
-        // A copy stays one if some components are replaced, but one borrowed of four makes none.
+        // The vector counts as a copy of a block's vector if at least half of its components come
+        // from one. A vector that merely borrows one component of four is a new value.
         Hazard hazard;
         size_t copied = 0;
         for (size_t i = 1; i < access.operands.size(); i++) {

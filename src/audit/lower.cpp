@@ -66,10 +66,10 @@ private:
         instruction->require(definition.function == 0,
                              "uses a value whose definition does not dominate it");
         if (definition.op == Op::OpVariable) {
-            return {constant(Fact::unknown())};
+            return {constant(LatticeValue::unknown())};
         }
         Leaves leaves;
-        for (const Fact &fact : constants_.facts_of(id)) {
+        for (const LatticeValue &fact : constants_.facts_of(id)) {
             leaves.push_back(constant(fact));
         }
         return leaves;
@@ -162,7 +162,7 @@ private:
     }
 
     void lower_barrier() {
-        const Fact scope = constants_.facts_of(instruction->id(0))[0];
+        const LatticeValue scope = constants_.facts_of(instruction->id(0))[0];
         if (!scope.is_known() || scope.value <= static_cast<uint64_t>(spv::Scope::Workgroup)) {
             add(Kind::Barrier);
         }

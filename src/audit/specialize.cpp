@@ -39,7 +39,7 @@ public:
                 key.second.push_back(result_.facts[operand]);
             }
             if (std::all_of(key.second.begin(), key.second.end(),
-                            [](const Fact &fact) { return fact.is_reached(); })) {
+                            [](const LatticeValue &fact) { return fact.is_reached(); })) {
                 const Specialization *callee = program_.find(key);
                 if (callee == nullptr) {
                     return key;
@@ -114,8 +114,8 @@ private:
         case Kind::Branch:
             return branch(function_.blocks[node.block]);
         case Kind::Input:
-            update(id,
-                   node.detail < key_.second.size() ? key_.second[node.detail] : Fact::unknown());
+            update(id, node.detail < key_.second.size() ? key_.second[node.detail]
+                                                        : LatticeValue::unknown());
             break;
         default:
             update(id, evaluate(function_, node, result_.facts));
@@ -124,7 +124,7 @@ private:
     }
 
     void branch(const Block &block) {
-        const Fact condition = result_.facts[block.condition];
+        const LatticeValue condition = result_.facts[block.condition];
         program_.budget_.spend(block.cases.size());
         if (condition.is_known()) {
             const auto match =
@@ -138,8 +138,8 @@ private:
         }
     }
 
-    void update(NodeId id, const Fact &fact) {
-        const Fact joined = join(result_.facts[id], fact);
+    void update(NodeId id, const LatticeValue &fact) {
+        const LatticeValue joined = join(result_.facts[id], fact);
         if (joined != result_.facts[id]) {
             result_.facts[id] = joined;
             program_.budget_.spend(function_.uses[id].size());
@@ -160,7 +160,7 @@ private:
             const Use use = changed_phis_.back();
             changed_phis_.pop_back();
             const Node &phi = function_.nodes[use.user];
-            Fact fact = result_.facts[use.user];
+            LatticeValue fact = result_.facts[use.user];
             if (result_.is_live_operand(phi, use.position)) {
                 fact = join(fact, result_.facts[phi.operands[use.position]]);
             }
@@ -179,8 +179,8 @@ private:
         NodeId result = call + 1;
         for (const NodeId output : callee.function->outputs) {
             // A callee that loops for ever has no outputs.
-            update(result++,
-                   callee.facts[output].is_reached() ? callee.facts[output] : Fact::unknown());
+            update(result++, callee.facts[output].is_reached() ? callee.facts[output]
+                                                               : LatticeValue::unknown());
         }
         update_phis();
     }
@@ -234,9 +234,9 @@ const Specialization *Program::find(Key &key) {
         repeated_nodes_ += 32 + key.first->nodes.size();
         return nullptr;
     }
-    for (Fact &input : key.second) {
+    for (LatticeValue &input : key.second) {
         dropped_constants_ |= input.is_known();
-        input = Fact::unknown();
+        input = LatticeValue::unknown();
     }
     const auto found = by_key_.find(key);
     return found == by_key_.end() ? nullptr : found->second;

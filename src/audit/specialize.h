@@ -9,7 +9,7 @@ namespace lanewise::auditing {
 /// A function under the constants that some of its calls pass.
 struct Specialization {
     const Function *function = nullptr;
-    std::vector<Fact> facts;
+    std::vector<LatticeValue> facts;
     std::vector<bool> is_live_block;
     std::vector<bool> is_live_edge;
 
@@ -42,7 +42,7 @@ public:
 
 private:
     class Propagation;
-    using Key = std::pair<const Function *, std::vector<Fact>>;
+    using Key = std::pair<const Function *, std::vector<LatticeValue>>;
 
     /// Null if `key`, which this may make less specific, has yet to be analysed.
     const Specialization *find(Key &key);

@@ -41,7 +41,7 @@ NodeId negative_factor(const Specialization &s, NodeId id) {
     const Node &node = s.node(id);
     if (node.operation.op == Op::OpIMul) {
         for (const NodeId operand : node.operands) {
-            const Fact &fact = s.facts[operand];
+            const LatticeValue &fact = s.facts[operand];
             if (fact.is_constant() && sign_extend(fact.value, node.operation.operand_bits) < 0) {
                 return s.facts[id].is_constant() ? none : operand;
             }
@@ -60,7 +60,7 @@ public:
         trace_.causes.resize(function_.nodes.size());
         trace_.callees.resize(function_.callees.size());
         trace_.deciders.resize(function_.blocks.size(), none);
-        if (tracer.trait_ == Trait::Divergent) {
+        if (tracer.trait_ == Taint::Divergent) {
             shape_ = &tracer.shapes_.try_emplace(&s_, s_).first->second;
             regions_.emplace(shape_->flow.structure, shape_->flow.post_dominators);
             has_divergent_edges_.resize(function_.blocks.size());
@@ -100,43 +100,43 @@ private:
             return node.detail < inputs.size() && inputs[node.detail];
         }
         switch (tracer_.trait_) {
-        case Trait::Divergent:
+        case Taint::Divergent:
             return node.kind == Kind::InvocationId || node.kind == Kind::Varying ||
                    (node.kind == Kind::BufferLoad &&
                     tracer_.buffers_->may_change(function_.places[node.detail])) ||
                    (node.kind == Kind::SharedLoad && stores_around(id) != SharedRaces::Stores{});
-        case Trait::FromBlockVector:
+        case Taint::FromBlockVector:
             return node.kind == Kind::BlockVector;
         default:
             const NodeId factor = negative_factor(s_, id);
-            return factor != none && (tracer_.trait_ == Trait::NegativeTerm ||
+            return factor != none && (tracer_.trait_ == Taint::NegativeTerm ||
                                       sign_extend(s_.facts[factor].value,
                                                   node.operation.operand_bits) >= -largest_stride);
         }
     }
 
     bool passes(const Node &user, uint32_t position) const {
-        const Trait trait = tracer_.trait_;
+        const Taint taint = tracer_.trait_;
         switch (user.kind) {
         case Kind::Phi:
             return s_.is_live_operand(user, position);
         case Kind::Select:
             if (position == 0) {
-                return trait == Trait::Divergent && !same(user.operands[1], user.operands[2]);
+                return taint == Taint::Divergent && !same(user.operands[1], user.operands[2]);
             } else {
-                const Fact &condition = s_.facts[user.operands[0]];
+                const LatticeValue &condition = s_.facts[user.operands[0]];
                 return !condition.is_known() || (condition.value != 0) == (position == 1);
             }
         case Kind::Mix:
             return true;
         case Kind::Operation:
-            if (trait == Trait::NegativeTerm || trait == Trait::NegativeStride) {
+            if (taint == Taint::NegativeTerm || taint == Taint::NegativeStride) {
                 return keeps_terms(user.operation, position) ||
-                       (trait == Trait::NegativeStride && is_index_arithmetic(user.operation));
+                       (taint == Taint::NegativeStride && is_index_arithmetic(user.operation));
             }
-            return trait == Trait::Divergent;
+            return taint == Taint::Divergent;
         default:
-            return trait == Trait::Divergent;
+            return taint == Taint::Divergent;
         }
     }
 
@@ -256,9 +256,9 @@ private:
     std::unordered_map<BlockId, uint32_t> first_divergent_edges_;  // into each block, by position
 };
 
-Tracer::Tracer(const Module &module, const Program &program, Budget &budget, Trait trait)
-    : budget_(budget), trait_(trait) {
-    if (trait == Trait::Divergent) {
+Tracer::Tracer(const Module &module, const Program &program, Budget &budget, Taint taint)
+    : budget_(budget), trait_(taint) {
+    if (taint == Taint::Divergent) {
         buffers_.emplace(module, program);
         races_.emplace(module, program, budget);
     }

@@ -7,7 +7,7 @@
 namespace lanewise::auditing {
 
 /// A property that starts at some values and spreads to what is computed from them.
-enum class Trait {
+enum class Taint {
     /// It may differ between the invocations of a workgroup.
     Divergent,
 
@@ -30,11 +30,11 @@ struct Cause {
     const Node &node() const { return function->nodes[id]; }
 };
 
-/// Where a trait goes in a specialization, when certain of its inputs have it.
+/// Where a taint goes in a specialization, when certain of its inputs have it.
 struct Trace {
     const Specialization *specialization = nullptr;
 
-    /// For each node that has the trait: where it started, or an Input of this function.
+    /// For each node that has the taint: where it started, or an Input of this function.
     std::vector<Cause> causes;
     std::vector<const Trace *> callees;
 
@@ -48,7 +48,7 @@ NodeId negative_factor(const Specialization &s, NodeId id);
 /// Traces each function once for each pattern of inputs that its calls have.
 class Tracer {
 public:
-    Tracer(const Module &module, const Program &program, Budget &budget, Trait trait);
+    Tracer(const Module &module, const Program &program, Budget &budget, Taint taint);
 
     const Trace &entry_point() const { return finished_.back(); }
 
@@ -64,7 +64,7 @@ private:
     };
 
     Budget &budget_;
-    Trait trait_;
+    Taint trait_;
     std::optional<WrittenBuffers> buffers_;
     std::optional<SharedRaces> races_;
     std::unordered_map<const Specialization *, Shape> shapes_;

@@ -70,7 +70,7 @@ void Types::lay_out(Type &type) {
         holds_vector |= part.in_vector.any();
     }
     if (leaves == 0 || leaves > (is_struct ? Type::max_leaves : Type::max_array_leaves)) {
-        type.is_lumped = true;
+        type.is_collapsed = true;
         type.in_vector[0] = holds_vector;
         return;
     }

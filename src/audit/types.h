@@ -16,7 +16,7 @@ struct Type {
     uint32_t leaves = 1;
 
     /// Whether this is a composite that one leaf stands for.
-    bool is_lumped = false;
+    bool is_collapsed = false;
 
     /// Of a scalar or of a vector's components. A bool has one, and a pointer 64.
     uint8_t bits = 64;
@@ -26,7 +26,7 @@ struct Type {
 
     /// The members of a struct, or the one type of another composite's elements.
     std::vector<const Type *> parts;
-    uint32_t count = 0;  // of members or elements, unless it is lumped
+    uint32_t count = 0;  // of members or elements, unless it is collapsed
 
     bool is(Op op) const { return definition->op == op; }
 };
@@ -48,7 +48,7 @@ private:
 /// The type of a member or an element, for the instruction that asks.
 const Type &part_of(const Type &composite, uint64_t index, const Instruction &user);
 
-/// Where that part starts among the leaves of a composite that is not lumped.
+/// Where that part starts among the leaves of a composite that is not collapsed.
 uint32_t first_leaf(const Type &composite, uint32_t index, const Instruction &user);
 
 }  // namespace lanewise::auditing

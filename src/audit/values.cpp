@@ -77,7 +77,7 @@ NodeId ValueBuilder::add(const Operation &operation, std::vector<NodeId> operand
     return id;
 }
 
-NodeId ValueBuilder::constant(const Fact &fact) {
+NodeId ValueBuilder::constant(const LatticeValue &fact) {
     function.facts.push_back(fact);
     return add_to(0, Kind::Constant, {}, function.facts.size() - 1);
 }
@@ -85,14 +85,14 @@ NodeId ValueBuilder::constant(const Fact &fact) {
 NodeId ValueBuilder::literal(uint64_t value) {
     const auto [entry, is_new] = literals_.try_emplace(value);
     if (is_new) {
-        entry->second = constant(Fact::known(value));
+        entry->second = constant(LatticeValue::known(value));
     }
     return entry->second;
 }
 
 NodeId ValueBuilder::undefined() {
     if (undefined_ == none) {
-        undefined_ = constant(Fact::unknown());
+        undefined_ = constant(LatticeValue::unknown());
     }
     return undefined_;
 }
@@ -180,15 +180,15 @@ Leaves ValueBuilder::all_operands(size_t first) {
 }
 
 Leaves ValueBuilder::construct(const Type &type) {
-    return type.is_lumped ? mix(all_operands(), type) : all_operands();
+    return type.is_collapsed ? mix(all_operands(), type) : all_operands();
 }
 
 ValueBuilder::Part ValueBuilder::locate(Id composite) {
     Part part;
     const Type *type = &types.of(composite);
     for (uint32_t i = 0; i < instruction->literal_count(); i++) {
-        if (type->is_lumped) {
-            part.is_in_lump = true;
+        if (type->is_collapsed) {
+            part.is_in_collapsed = true;
             return part;
         }
         part.first_leaf += first_leaf(*type, instruction->literal(i), *instruction);
@@ -202,14 +202,14 @@ ValueBuilder::Part ValueBuilder::locate(Id composite) {
 Leaves ValueBuilder::extract(const Type &type) {
     const Part part = locate(instruction->id(0));
     const auto first = value(instruction->id(0)).begin() + part.first_leaf;
-    return part.is_in_lump ? mix({*first}, type) : Leaves(first, first + type.leaves);
+    return part.is_in_collapsed ? mix({*first}, type) : Leaves(first, first + type.leaves);
 }
 
 Leaves ValueBuilder::insert() {
     Leaves result = value(instruction->id(1));
     const Part part = locate(instruction->id(1));
     Leaves object = value(instruction->id(0));
-    if (part.is_in_lump) {
+    if (part.is_in_collapsed) {
         object.push_back(result[part.first_leaf]);
         object = {add(Kind::Mix, object)};
     }

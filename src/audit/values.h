@@ -22,7 +22,7 @@ public:
     NodeId add(Kind kind, std::vector<NodeId> operands = {}, uint32_t detail = 0);
     NodeId add(const Operation &operation, std::vector<NodeId> operands, uint32_t detail = 0);
     NodeId add_to(BlockId target, Kind kind, std::vector<NodeId> operands, uint32_t detail);
-    NodeId constant(const Fact &fact);
+    NodeId constant(const LatticeValue &fact);
     NodeId literal(uint64_t value);
     NodeId undefined();
     NodeId equals(NodeId index, uint64_t value);
@@ -48,7 +48,7 @@ public:
 private:
     struct Part {
         uint32_t first_leaf = 0;
-        bool is_in_lump = false;
+        bool is_in_collapsed = false;
     };
 
     Part locate(Id composite);

@@ -2,7 +2,10 @@ add_executable(lanewise_cli cmake_dir.cpp)
 set_target_properties(lanewise_cli PROPERTIES OUTPUT_NAME lanewise)
 target_compile_definitions(lanewise_cli PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
 target_include_directories(lanewise_cli PRIVATE ..)
-target_link_libraries(lanewise_cli PRIVATE Lanewise::Lanewise ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH package_from_program ${CMAKE_INSTALL_FULL_BINDIR}
+     ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/Lanewise)
+target_compile_definitions(lanewise_cli
+                           PRIVATE LANEWISE_PACKAGE_FROM_PROGRAM="${package_from_program}")
 
 if(NOT LANEWISE_VULKAN)
     target_sources(lanewise_cli PRIVATE without_vulkan.cpp)
@@ -12,7 +15,10 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 target_sources(lanewise_cli PRIVATE audit.cpp devices.cpp main.cpp)
-target_link_libraries(lanewise_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+# It has its own copy of the audit and the runtime, so that it needs no libHalide.
+target_link_libraries(lanewise_cli PRIVATE lanewise_audit lanewise_runtime_core CLI11::CLI11
+                                           nlohmann_json::nlohmann_json fmt::fmt-header-only)
+target_link_options(lanewise_cli PRIVATE LINKER:--exclude-libs,libSPIRV-Tools.a)
 
 # Optimizing CLI11 and the JSON library takes longer than it could ever save.
 set_source_files_properties(audit.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)

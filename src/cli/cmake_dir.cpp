@@ -1,21 +1,32 @@
 #include "cli/commands.h"
 
-#include "driver/generator_driver.h"
-
-#include <dlfcn.h>
-
 #include <filesystem>
 #include <iostream>
 #include <stdexcept>
 
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
 namespace lanewise::cli {
+namespace {
+
+std::filesystem::path this_program() {
+#ifdef __APPLE__
+    char path[PATH_MAX];
+    uint32_t size = sizeof path;
+    _NSGetExecutablePath(path, &size);
+    return std::filesystem::canonical(path);
+#else
+    return std::filesystem::canonical("/proc/self/exe");
+#endif
+}
+
+}  // namespace
 
 int print_cmake_dir() {
-    // The package is installed beside the library, and any function leads to its library.
-    Dl_info library{};
-    dladdr(reinterpret_cast<void *>(run_generator), &library);
     const std::filesystem::path folder =
-        std::filesystem::canonical(library.dli_fname).parent_path() / "cmake" / "Lanewise";
+        (this_program().parent_path() / LANEWISE_PACKAGE_FROM_PROGRAM).lexically_normal();
     if (!exists(folder)) {
         throw std::runtime_error(folder.string() + " does not exist. Install Lanewise first.");
     }

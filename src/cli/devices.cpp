@@ -1,17 +1,17 @@
 #include "cli/commands.h"
 
-#include "lanewise/devices.h"
+#include "runtime/target_string.h"
 
 #include <iostream>
 
 namespace lanewise::cli {
 
 int print_devices() {
-    const std::vector<Device> all = devices();
+    const std::vector<runtime::DeviceInfo> all = runtime::list_devices();
     for (size_t i = 0; i < all.size(); i++) {
-        std::cout << i << ": " << all[i].name << "\n   " << all[i].target << "\n";
+        std::cout << i << ": " << all[i].name << "\n   " << runtime::target_string(all[i]) << "\n";
     }
-    const Device selected = selected_device();
+    const runtime::DeviceInfo selected = runtime::selected_device();
     std::cout << "Pipelines run on " << selected.name << ". Set LANEWISE_DEVICE to choose.\n";
     return 0;
 }

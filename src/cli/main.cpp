@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 
 #include <CLI/CLI.hpp>
-#include <Halide.h>
 
 #include <iostream>
 
@@ -39,9 +38,7 @@ int main(int argc, char **argv) {
         app.parse(argc, argv);
     } catch (const CLI::ParseError &error) {
         return app.exit(error) == 0 ? 0 : bad_input;
-    } catch (const Halide::Error &error) {
-        std::cerr << error.what();
-        return bad_input;
+
     } catch (const std::exception &error) {
         std::cerr << "lanewise: " << error.what() << "\n";
         return bad_input;

@@ -1,6 +1,6 @@
 #include "control/checks_to_traps.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
 #include "control/thread_body.h"
 #include "ir/bindings.h"
 #include "ir/dead_lets.h"
@@ -14,7 +14,7 @@
 namespace lanewise {
 namespace {
 
-bool may_depart(const Expr &e) {
+bool may_exit(const Expr &e) {
     return is_check(e) || as_intrinsic(e, Intrinsic::Exit) || as_intrinsic(e, Intrinsic::Return);
 }
 
@@ -160,9 +160,8 @@ private:
                            }).defined();
         };
         if (any_expression(remove_dead_lets(only_checks(lowered, false)), reads_updated_buffer)) {
-            user_error("an atomic update of Func \"{}\" has a require() on the value that it "
-                       "updates. Check the result in a Func that uses it instead.",
-                       op->producer_name);
+            refuse(op->producer_name, "has an atomic update with a require() on the value that it "
+                                      "updates. Check the result in a Func that uses it instead.");
         }
         return Block::make(remove_dead_lets(only_checks(lowered, true)),
                            CheckExtractor(nullptr, func_).mutate(Stmt(op)));
@@ -171,7 +170,7 @@ private:
     /// Moves the checks of `e` into the prelude. Only the lanes in `mask` are live: it is
     /// undefined, a scalar, or as wide as `e`.
     Expr extract(const Expr &e, const Expr &mask) {
-        if (!e.defined() || !any_node(e, may_depart)) {
+        if (!e.defined() || !any_node(e, may_exit)) {
             return e;
         }
         if (const Call *require = Call::as_intrinsic(e, {Call::require})) {
@@ -182,7 +181,7 @@ private:
             add_check(const_false(), unreachable_message(), mask);
             return make_zero(e.type());
         }
-        if (may_depart(e)) {
+        if (may_exit(e)) {
             const Stmt exit = make_statement(Intrinsic::Exit);
             prelude_.emplace_back(mask.defined() ? IfThenElse::make(any_lane(mask), exit) : exit);
             return make_zero(e.type());
@@ -213,7 +212,7 @@ private:
             return extract(substitute(op->name, op->value, op->body), mask);
         }
         const Expr value = extract(op->value, mask);
-        if (!table_ || !any_node(op->body, may_depart)) {
+        if (!table_ || !any_node(op->body, may_exit)) {
             return Let::make(op->name, value, extract(op->body, mask));
         }
         return extract(substitute(op->name, bind(guard_value(mask, value)), op->body), mask);
@@ -275,12 +274,12 @@ private:
 
 Stmt checks_to_traps(const Stmt &kernel, CheckTable *table) {
     return rewrite_thread_body(kernel, [&](const Stmt &body) {
-        return CheckExtractor(table, func_of_loop(kernel.as<For>()->name)).mutate(body);
+        return CheckExtractor(table, func_of_kernel(kernel)).mutate(body);
     });
 }
 
 bool has_checks_or_exits(const Stmt &kernel) {
-    return find_statement(kernel, is_assert).defined() || any_expression(kernel, may_depart);
+    return find_statement(kernel, is_assert).defined() || any_expression(kernel, may_exit);
 }
 
 }  // namespace lanewise

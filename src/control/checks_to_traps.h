@@ -7,6 +7,14 @@ namespace lanewise {
 /// Turns each AssertStmt, `require` and `unreachable` into a Trap under a branch, and adds it to
 /// `table`. With a null table, drops them.
 ///
+/// A check inside an expression has to become a statement, so that the code after it can be
+/// skipped. `out[t] = table[require(i < n, i, "bad index", i)]` becomes
+///
+///     if (!(i < n)) trap(the check's number, i)
+///     out[t] = table[i]
+///
+/// The text of the message stays in `table`, on the host.
+///
 /// Needs: sink_into_threads.
 /// Guarantees: each Trap and Exit is a statement and a node of its own, outside any Atomic, and
 /// comes before all that its check guards. A check runs where the CPU runs it: in both arms of a

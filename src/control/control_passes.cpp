@@ -1,20 +1,19 @@
 #include "control/control_passes.h"
 
-#include "control/check_control.h"
 #include "control/checks_to_traps.h"
-#include "control/guard_departures.h"
+#include "control/guard_early_exits.h"
 #include "control/lower_traps.h"
 #include "control/refuse_printing.h"
 #include "control/repair_barriers.h"
 #include "control/thread_body.h"
+#include "control/verify_control.h"
 #include "control/votes.h"
 #include "ir/dead_lets.h"
 
 namespace lanewise {
 
-ControlPasses::ControlPasses(const Stmt &kernel, const Target &target,
-                             const ControlFeatures &features)
-    : features_(features), keeps_checks_(!target.has_feature(Target::NoAsserts)),
+ControlPasses::ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks)
+    : features_(features), keeps_checks_(keeps_checks),
       has_work_(has_divergent_barriers(kernel, features) || has_checks_or_exits(kernel)),
       checks_(kernel, features) {
     refuse_printing(kernel);
@@ -34,15 +33,15 @@ std::vector<ControlPasses::Pass> ControlPasses::list() {
         return remove_dead_lets(checks_to_traps(kernel, keeps_checks_ ? &checks_ : nullptr));
     };
     const Pass repair = {"repair_barriers", logged(repair_barriers),
-                         with_features(check_uniform_barriers)};
+                         with_features(verify_uniform_barriers)};
     const bool votes_may_steer = features_.barriers_may_depend_on_memory;
 
     std::vector<Pass> passes = {
         {"sink_into_threads", sink_into_threads, nullptr},
-        {"checks_to_traps", to_traps, check_no_checks},
+        {"checks_to_traps", to_traps, verify_no_checks},
         {"lower_exits", logged(lower_exits), nullptr},
         repair,
-        {"lower_traps", logged(lower_traps), votes_may_steer ? repair.check : nullptr},
+        {"lower_traps", logged(lower_traps), votes_may_steer ? repair.verify : nullptr},
     };
     if (!features_.has_return || !votes_may_steer) {
         passes.push_back({"remove_returns", remove_returns, nullptr});
@@ -53,10 +52,10 @@ std::vector<ControlPasses::Pass> ControlPasses::list() {
             ExitLog unread(checks_, features_);
             return repair_barriers(kernel, features_, unread);
         };
-        passes.push_back({repair.name, repair_again, repair.check});
+        passes.push_back({repair.name, repair_again, repair.verify});
     }
     passes.push_back(
-        {"allocate_votes", with_features(allocate_votes), with_features(check_no_departures)});
+        {"allocate_votes", with_features(allocate_votes), with_features(verify_no_early_exits)});
     return passes;
 }
 

@@ -11,11 +11,11 @@ public:
     struct Pass {
         std::string name;
         std::function<Stmt(const Stmt &)> run;
-        std::function<void(const Stmt &)> check;  // may be empty
+        std::function<void(const Stmt &)> verify;  // may be empty
     };
 
     /// Rejects: `print`, tracing, and a barrier that is not a statement of its own.
-    ControlPasses(const Stmt &kernel, const Target &target, const ControlFeatures &features);
+    ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks);
 
     /// Empty for a kernel without checks, exits or divergent barriers.
     std::vector<Pass> list();

@@ -1,6 +1,6 @@
 #include "control/exit_log.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
@@ -33,14 +33,15 @@ std::string name_check(const Expr &message) {
 
 }  // namespace
 
-void ExitLog::add_departure(const Stmt &departure, bool is_clean, const Uniformity &uniformity) {
+void ExitLog::add_early_exit(const Stmt &early_exit, bool is_clean, const Uniformity &uniformity) {
     KernelExit &exit = exits_.emplace_back();
-    const Call *trap = as_statement(departure, Intrinsic::Trap);
+    const Call *trap = as_statement(early_exit, Intrinsic::Trap);
     exit.what = trap ? name_check(checks_.message_of(trap)) : "exit_thread()";
 
-    const std::optional<Divergence> &divergence = uniformity.of(departure).control;
+    const std::optional<Divergence> &divergence = uniformity.of(early_exit).control;
     if (!is_clean) {
-        exit.lowering = as_statement(departure, Intrinsic::Exit) ? Lowering::Guard : Lowering::Vote;
+        exit.lowering =
+            as_statement(early_exit, Intrinsic::Exit) ? Lowering::Guard : Lowering::Vote;
         exit.reason =
             "a barrier may follow, and " + (divergence ? "it depends on " + divergence->cause
                                                        : "some threads may have stopped already");

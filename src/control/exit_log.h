@@ -13,8 +13,8 @@ public:
     ExitLog(const CheckTable &checks, const ControlFeatures &features)
         : checks_(checks), features_(features) {}
 
-    /// For a Trap, Exit or Return, with the answer of `rewrite_departures`.
-    void add_departure(const Stmt &departure, bool is_clean, const Uniformity &uniformity);
+    /// For a Trap, Exit or Return, with the answer of `rewrite_early_exits`.
+    void add_early_exit(const Stmt &early_exit, bool is_clean, const Uniformity &uniformity);
 
     /// For a branch or a loop around a barrier, whose condition or extent varies with `cause`.
     void add_branch(const IfThenElse *branch, const std::string &cause);

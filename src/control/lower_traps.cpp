@@ -1,11 +1,13 @@
 #include "control/lower_traps.h"
 
-#include "control/departures.h"
-#include "control/guard_departures.h"
+#include "control/early_exits.h"
+#include "control/guard_early_exits.h"
 #include "control/status.h"
 #include "control/thread_body.h"
 #include "control/votes.h"
+#include "ir/effects.h"
 #include "ir/expressions.h"
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/mutator.h"
 #include "ir/statements.h"
@@ -29,8 +31,8 @@ private:
         if (!has_barrier_(s)) {
             return lower_region(s, barrier_follows);
         }
-        if (is_barrier(s)) {
-            return vote_is_due_ ? hold_vote(s.as<Evaluate>()->value.as<Call>()->args[0]) : s;
+        if (const std::optional<Barrier> barrier = Barrier::match(s)) {
+            return vote_is_due_ ? hold_vote(barrier->fences) : s;
         }
         if (s.as<Block>()) {
             std::vector<Stmt> pieces = split_at_barriers(s, has_barrier_);
@@ -74,7 +76,7 @@ private:
                (let && !uniformity_.of(s).value && any_node(let->value, is_hazardous));
     }
 
-    Stmt hold_vote(const Expr &fences) {
+    Stmt hold_vote(int fences) {
         vote_is_due_ = false;
         return leave_if_voted(fences);
     }
@@ -84,22 +86,24 @@ private:
     Stmt lower_region(const Stmt &s, bool barrier_follows) {
         const bool has_idle_threads = vote_is_due_;
         Stmt lowered = s;
-        if (has_departure_(s)) {
-            lowered = rewrite_departures(
-                s, uniformity_, {barrier_follows, has_idle_threads}, is_departure,
-                [&](const Stmt &departure, bool is_clean) { return depart(departure, is_clean); });
-            lowered = guard_departures(lowered, Intrinsic::Exit, alive_, true);
+        if (has_early_exit_(s)) {
+            lowered =
+                rewrite_early_exits(s, uniformity_, {barrier_follows, has_idle_threads},
+                                    is_early_exit, [&](const Stmt &early_exit, bool is_clean) {
+                                        return lower_early_exit(early_exit, is_clean);
+                                    });
+            lowered = guard_early_exits(lowered, Intrinsic::Exit, alive_, true);
         }
         return has_idle_threads ? IfThenElse::make(alive_.is_set(), lowered) : lowered;
     }
 
-    Stmt depart(const Stmt &departure, bool is_clean) {
+    Stmt lower_early_exit(const Stmt &early_exit, bool is_clean) {
         // A Return that stays one is in the log already.
-        if (!is_clean || !as_statement(departure, Intrinsic::Return)) {
-            log_.add_departure(departure, is_clean, uniformity_);
+        if (!is_clean || !as_statement(early_exit, Intrinsic::Return)) {
+            log_.add_early_exit(early_exit, is_clean, uniformity_);
         }
         std::vector<Stmt> steps;
-        if (const Call *trap = as_statement(departure, Intrinsic::Trap)) {
+        if (const Call *trap = as_statement(early_exit, Intrinsic::Trap)) {
             steps.push_back(record_failure(trap, features_));
         }
         if (!is_clean) {
@@ -115,7 +119,7 @@ private:
     ExitLog &log_;
     Uniformity uniformity_;
     Contains has_barrier_{is_barrier};
-    Contains has_departure_{is_departure};
+    Contains has_early_exit_{is_early_exit};
     PrivateFlag alive_{"lanewise.alive"};
     bool vote_is_due_ = false;
     bool has_votes_ = false;

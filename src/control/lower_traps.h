@@ -12,6 +12,13 @@ namespace lanewise {
 /// that it does up to the next barrier, and votes to leave. At that barrier the whole workgroup
 /// returns, since a neighbour might index memory with what the failed thread never stored.
 ///
+///     if (bad) trap                     if (bad) { record the failure; leave = 1; alive = 0 }
+///     shared[t] = value         =>      if (alive) shared[t] = value
+///     barrier                           barrier
+///                                       let vote = leave
+///                                       barrier
+///                                       if (vote) return
+///
 /// Needs: repair_barriers.
 /// Guarantees: no Trap is left, and a barrier follows only a Return that all threads take.
 Stmt lower_traps(const Stmt &kernel, const ControlFeatures &features, ExitLog &log);

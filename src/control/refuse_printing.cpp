@@ -11,15 +11,14 @@ class PrintFinder : public Mutator {
 
     Expr visit(const Call *op) override {
         if (op->name == "halide_print") {
-            user_error("Func \"{}\" calls print() in a GPU kernel, which can't print. Remove the "
-                       "call, or compute the Func that makes it on the host.",
-                       current_func());
+            refuse(current_func(), "calls print() in a GPU kernel, which can't print. Remove the "
+                                   "call, or compute the Func that makes it on the host.");
         }
         if (op->name == Call::trace) {
             const auto *traced = op->args[0].as<StringImm>();
-            user_error("Func \"{}\" is traced in a GPU kernel, which can't trace. Turn its tracing "
-                       "off, or compute it and the Funcs that load from it on the host.",
-                       traced ? traced->value : current_func());
+            refuse(traced ? traced->value : current_func(),
+                   "is traced in a GPU kernel, which can't trace. Turn its tracing off, or compute "
+                   "it and the Funcs that load from it on the host.");
         }
         return Mutator::visit(op);
     }

@@ -1,11 +1,13 @@
 #include "control/repair_barriers.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
 #include "control/thread_body.h"
 #include "control/trip_bounds.h"
 #include "control/votes.h"
 #include "ir/bindings.h"
+#include "ir/effects.h"
 #include "ir/errors.h"
+#include "ir/forms.h"
 #include "ir/kernel.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
@@ -102,11 +104,11 @@ private:
         Expr bound = uniform_trip_bound(op, enclosing_, uniformity_);
         if (!bound.defined()) {
             const DivergentBarrier found{find_statement(op, is_barrier), {op, cause}};
-            user_error("in the kernel of Func \"{}\", only some threads may reach a barrier:\n{}"
-                       "This API needs a limit on that loop that is the same for all threads. "
-                       "Clamp its extent to at most {}, or move the loop inside the GPU threads.",
-                       func_of_loop(kernel_.as<For>()->name), describe(found),
-                       max_padded_trip_count);
+            refuse(func_of_kernel(kernel_),
+                   "has a barrier that only some threads may reach:\n{}This API needs a limit on "
+                   "that loop that is the same for all threads. Clamp its extent to at most {}, or "
+                   "move the loop inside the GPU threads.",
+                   describe(found), max_padded_trip_count);
         }
         return bound;
     }
@@ -123,12 +125,9 @@ void refuse_buried_barriers(const Stmt &kernel) {
     const std::function<Stmt(const Stmt &)> erase = [&](const Stmt &s) {
         return is_barrier(s) ? Evaluate::make(0) : s.as<Atomic>() ? s : map_children(s, erase);
     };
-    if (any_expression(erase(kernel), [](const Expr &e) {
-            return Call::as_intrinsic(e, {Call::gpu_thread_barrier});
-        })) {
-        user_error("the kernel of Func \"{}\" has a barrier inside an expression or an atomic "
-                   "update. Make it a statement of its own.",
-                   func_of_loop(kernel.as<For>()->name));
+    if (any_expression(erase(kernel), is_collective)) {
+        refuse(func_of_kernel(kernel), "has a barrier inside an expression or an atomic update. "
+                                       "Make it a statement of its own.");
     }
 }
 

@@ -12,6 +12,12 @@ namespace lanewise {
 /// needs it most, which is found by a vote or, where a barrier can't depend on memory, by interval
 /// arithmetic. The work between the barriers, and every load, keeps its guards.
 ///
+///     if (t < n) {                      if (t < n) shared[t] = in[t]
+///         shared[t] = in[t]     =>      barrier
+///         barrier                       if (t < n) out[t] = shared[0]
+///         out[t] = shared[0]
+///     }
+///
 /// Needs: sink_into_threads, and no Exit.
 /// Guarantees: all that steers a barrier is uniform.
 /// Rejects: a loop whose trip count can't be found in either way.

@@ -1,47 +1,20 @@
 #include "control/status.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel_memory.h"
 #include "ir/nodes.h"
 #include "ir/statements.h"
+#include "ir/subwords.h"
+#include "ir/words.h"
 
 namespace lanewise {
 namespace {
 
 Expr status_word(size_t index) {
     return make_load(status_buffer, UInt(32), static_cast<int>(index));
-}
-
-Expr as_type(Type type, const Expr &e) {
-    return e.type() == type ? e : Reinterpret::make(type, e);
-}
-
-/// One or two uint32s with the lanes of `value`.
-std::vector<Expr> to_words(const Expr &value) {
-    const int lanes = value.type().lanes();
-    const Type word = UInt(32, lanes);
-    if (value.type().is_bool()) {
-        return {Select::make(value, make_one(word), make_zero(word))};
-    }
-    if (value.type().bits() == 64) {
-        const Expr halves = Reinterpret::make(UInt(32, 2 * lanes), value);
-        return {Shuffle::make_slice(halves, 0, 2, lanes), Shuffle::make_slice(halves, 1, 2, lanes)};
-    }
-    return {cast(word, as_type(UInt(value.type().bits(), lanes), value))};
-}
-
-Expr from_words(Type type, size_t first) {
-    if (type.is_bool()) {
-        return status_word(first) != 0;
-    }
-    Expr bits = cast(UInt(type.bits()), status_word(first));
-    if (type.bits() == 64) {
-        bits = bits | (cast(UInt(64), status_word(first + 1)) << 32);
-    }
-    return as_type(type, bits);
 }
 
 bool is_host_only(const Expr &e) {
@@ -97,11 +70,12 @@ Expr CheckTable::host_part(const Expr &e, bool in_text, std::vector<Expr> &words
     if (!reports_values_) {
         return in_text ? Expr("?") : make_zero(e.type().element_of());
     }
-    const size_t first = 1 + words.size();
+    std::vector<Expr> read_back;
     for (const Expr &word : to_words(e)) {
-        words.push_back(word);
+        words.push_back(as_bits_of(UInt(32, word.type().lanes()), word));
+        read_back.push_back(status_word(words.size()));
     }
-    return from_words(e.type().element_of(), first);
+    return from_words(e.type().element_of(), read_back);
 }
 
 Stmt CheckTable::add(const Expr &message, const std::function<Expr(const Expr &)> &pick) {

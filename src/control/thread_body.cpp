@@ -1,6 +1,6 @@
 #include "control/thread_body.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/mutator.h"
@@ -36,9 +36,8 @@ public:
         Stmt inner;
         map_children(s, [&](const Stmt &child) {
             if (has_frame_(child) && std::exchange(inner, child).defined()) {
-                user_error("the kernel of Func \"{}\" has more than one nest of GPU loops. Fuse "
-                           "its thread loops first.",
-                           func_);
+                refuse(func_, "has more than one nest of GPU loops in its kernel. Fuse its thread "
+                              "loops first.");
             }
             return child;
         });
@@ -89,7 +88,7 @@ private:
 }  // namespace
 
 Stmt sink_into_threads(const Stmt &kernel) {
-    return Sinker(func_of_loop(kernel.as<For>()->name)).sink(kernel);
+    return Sinker(func_of_kernel(kernel)).sink(kernel);
 }
 
 Stmt rewrite_thread_body(const Stmt &kernel, const std::function<Stmt(const Stmt &)> &rewrite) {

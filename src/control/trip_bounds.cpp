@@ -1,6 +1,7 @@
 #include "control/trip_bounds.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
+#include "ir/effects.h"
 #include "ir/expressions.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"

@@ -1,9 +1,11 @@
 #include "control/uniformity.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
 #include "control/votes.h"
+#include "ir/effects.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
@@ -140,7 +142,7 @@ private:
             if (const auto *variable = node.as<Variable>()) {
                 const Cause *known = variables_.find(variable->name);
                 cause = known ? *known : Cause();
-            } else if (call && !call->is_pure()) {
+            } else if (has_own_side_effect(node)) {
                 cause = "the result of " + call->name;
             } else if (control_ && is_hazardous(node)) {
                 cause = control_->cause;

@@ -24,7 +24,7 @@ struct Divergence {
 /// that all threads make, if the kernel never writes the buffer or if it is a vote: a let of shared
 /// memory that comes right before a barrier, with no store to shared memory since the one before.
 ///
-/// It looks at branches only. `rewrite_departures` accounts for the threads that have left.
+/// It looks at branches only. `rewrite_early_exits` accounts for the threads that have left.
 class Uniformity {
 public:
     struct Facts {

@@ -1,6 +1,7 @@
 #include "control/votes.h"
 
-#include "control/statements.h"
+#include "control/control_statements.h"
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
@@ -26,7 +27,7 @@ Stmt reset(const Stmt &kernel, int word) {
     }
     const Stmt store = make_store(vote_buffer, 0, word);
     return Block::make(is_first.defined() ? IfThenElse::make(is_first, store) : store,
-                       make_barrier());
+                       Barrier().make());
 }
 
 /// Needs a barrier before it. The one inside keeps later stores from changing what a slow thread
@@ -34,7 +35,7 @@ Stmt reset(const Stmt &kernel, int word) {
 Stmt read_vote(int word, const std::function<Stmt(const Expr &)> &use) {
     const std::string name = "vote." + unique_name('l');
     return LetStmt::make(name, make_load(vote_buffer, Int(32), word),
-                         Block::make(make_barrier(), use(Variable::make(Int(32), name))));
+                         Block::make(Barrier().make(), use(Variable::make(Int(32), name))));
 }
 
 /// Puts the votes at the end of the allocation `host`.
@@ -100,10 +101,9 @@ Stmt vote_to_leave() {
     return make_store(vote_buffer, 1, leave_word);
 }
 
-Stmt leave_if_voted(const Expr &fences) {
-    const int mask =
-        static_cast<int>(as_const_int(fences).value_or(CodeGen_GPU_Dev::MemoryFenceType::Device));
-    return Block::make(make_barrier(mask | shared_fence), read_vote(leave_word, [](const Expr &v) {
+Stmt leave_if_voted(int fences) {
+    return Block::make(Barrier{fences | Barrier::Shared}.make(),
+                       read_vote(leave_word, [](const Expr &v) {
                            return IfThenElse::make(v != 0, make_statement(Intrinsic::Return));
                        }));
 }
@@ -118,9 +118,9 @@ Stmt vote_for_maximum(const Stmt &kernel, const Expr &value,
         return IfThenElse::make(value >= so_far + bit,
                                 make_store(vote_buffer, so_far + bit, maximum_word));
     });
-    const Stmt rounds = make_loop(round, bits, Block::make(make_barrier(), raise));
+    const Stmt rounds = make_loop(round, bits, Block::make(Barrier().make(), raise));
     return Block::make(
-        {reset(kernel, maximum_word), rounds, make_barrier(), read_vote(maximum_word, use)});
+        {reset(kernel, maximum_word), rounds, Barrier().make(), read_vote(maximum_word, use)});
 }
 
 Stmt allocate_votes(const Stmt &kernel, const ControlFeatures &features) {

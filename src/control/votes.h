@@ -18,7 +18,7 @@ Stmt open_vote_to_leave(const Stmt &kernel);
 Stmt vote_to_leave();
 
 /// A barrier with at least `fences`, after which all threads return if any has voted to leave.
-Stmt leave_if_voted(const Expr &fences);
+Stmt leave_if_voted(int fences);
 
 /// Code for the whole workgroup that finds the largest `value` of any thread, or zero, and then
 /// runs `use` of it. `value` is an int32 variable.

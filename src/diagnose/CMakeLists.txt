@@ -1,9 +1,11 @@
-target_sources(lanewise PRIVATE
-    check_supported.cpp
+target_sources(lanewise_compiler PRIVATE
     halide_lowering.cpp
+    kernel_size.cpp
     mend_schedule.cpp
     pipeline_settings.cpp
     private_funcs.cpp
+    refuse_missing_types.cpp
+    refuse_unsupported.cpp
     shared_overlays.cpp
     suspects.cpp
     thread_slices.cpp)

@@ -1,5 +1,6 @@
 #include "diagnose/mend_schedule.h"
 
+#include "device/profile.h"
 #include "diagnose/halide_lowering.h"
 #include "diagnose/private_funcs.h"
 #include "diagnose/shared_overlays.h"
@@ -33,8 +34,10 @@ bool is_mendable_kernel(const For *loop) {
 
 std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Function> &outputs,
                                   const Target &target) {
-    if (!target.features_any_of({Target::Vulkan, Target::Metal, Target::OpenCL, Target::WebGPU,
-                                 Target::D3D12Compute})) {
+    const auto is_compiled_here = [&](DeviceAPI api) {
+        return DeviceProfile::of(api, target) && target.supports_device_api(api);
+    };
+    if (std::none_of(std::begin(all_device_apis), std::end(all_device_apis), is_compiled_here)) {
         return std::nullopt;
     }
     const Suspects suspects = find_suspects(pipeline, build_environment(outputs));

@@ -3,6 +3,7 @@
 #include "ir/mutator.h"
 #include "ir/nodes.h"
 #include "ir/statements.h"
+#include "lanewise/passes.h"
 
 namespace lanewise {
 namespace {
@@ -19,8 +20,8 @@ bool is_accessed_in(const Stmt &s, const std::string &name) {
 class OverlayProtector : public Mutator {
 public:
     explicit OverlayProtector(const For *kernel) {
-        // On the other APIs, Halide overlays only elements of one type.
-        if (kernel->device_api == DeviceAPI::Metal || kernel->device_api == DeviceAPI::OpenCL) {
+        // With one array for each type, Halide overlays only elements of that type.
+        if (!ControlFeatures::of(kernel->device_api).has_several_shared_allocations) {
             for_each_statement(kernel, [&](const Stmt &s) {
                 if (const auto *array = s.as<Allocate>()) {
                     widest_bytes_ = std::max(widest_bytes_, array->type.bytes());

@@ -3,6 +3,7 @@
 #include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "ir/statements.h"
+#include "lanewise/passes.h"
 
 namespace lanewise {
 namespace {
@@ -100,7 +101,9 @@ bool has_doubtful_overlay(const Stmt &kernel) {
             has_stages_in_loop = has_stages_in_loop || funcs_produced_in(s).size() > 1;
         }
     });
-    const bool mixes_sizes = sizes.size() > 1 && kernel.as<For>()->device_api != DeviceAPI::Vulkan;
+    const bool mixes_sizes =
+        sizes.size() > 1 &&
+        !ControlFeatures::of(kernel.as<For>()->device_api).has_several_shared_allocations;
     return mixes_sizes || (!sizes.empty() && has_stages_in_loop);
 }
 

@@ -1,26 +1,25 @@
-target_sources(lanewise PRIVATE
+target_sources(lanewise_compiler PRIVATE
     compile_pipeline.cpp
     enable.cpp
     generator_driver.cpp
     generator_hook.cpp
     kernel_report.cpp
+    pass_lists.cpp
     pass_runner.cpp
-    passes.cpp
-    portable_passes.cpp
+    prepare_kernel.cpp
+    public_passes.cpp
     summary.cpp)
 
 if(LANEWISE_VULKAN)
-    target_sources(lanewise PRIVATE devices.cpp jit.cpp vulkan_passes.cpp)
-    target_link_libraries(lanewise PRIVATE lanewise_runtime_core)
+    target_sources(lanewise_compiler PRIVATE devices.cpp jit.cpp vulkan_kernels.cpp)
 else()
-    target_sources(lanewise PRIVATE without_vulkan.cpp)
+    target_sources(lanewise_compiler PRIVATE without_vulkan.cpp)
 endif()
 
 add_library(lanewise_generator_main STATIC generator_main.cpp)
 add_library(Lanewise::GeneratorMain ALIAS lanewise_generator_main)
 set_target_properties(lanewise_generator_main PROPERTIES
     EXPORT_NAME GeneratorMain OUTPUT_NAME lanewise_generator)
-target_include_directories(lanewise_generator_main PRIVATE ..)
 target_link_libraries(lanewise_generator_main PUBLIC Lanewise::Lanewise)
 
 # Linked whole, so that a second main is an error and never the one that runs.

@@ -1,37 +1,76 @@
 #include "driver/compile_pipeline.h"
 
+#include "atomics/race_free.h"
+#include "device/lane_limits.h"
+#include "device/profile.h"
 #include "driver/kernel_report.h"
-#include "driver/portable_passes.h"
-#include "driver/vulkan_passes.h"
+#include "driver/pass_lists.h"
+#include "driver/prepare_kernel.h"
+#include "driver/vulkan_kernels.h"
 #include "ir/kernel.h"
-#include "ir/lane_limits.h"
-#include "portable/atomics.h"
+#include "legalize/legalize_vectors.h"
+#include "legalize/verify_legal.h"
+#include "printers/report_failures.h"
 
 namespace lanewise {
+namespace {
+
+void finish_report(CompiledKernel &report, const Stmt &original, const LaneLimits &limits,
+                   const PassRunner &runner) {
+    report.variants.emplace_back().ir = runner.kernel();
+    report.vectors = lane_groups(original, limits);
+    runner.dump_summary(report);
+}
+
+/// Prepares a kernel for one of Halide's own code generators, and gives it with the host code that
+/// belongs around it.
+Stmt compile_for_printer(const Stmt &kernel, PassContext context, CompiledKernel &report) {
+    PassRunner runner(report.name, kernel);
+    const CheckTable checks = prepare_kernel(runner, context, report);
+    runner.run(printer_passes, context);
+    finish_report(report, kernel, context.device.lanes, runner);
+    return report_failures(context.host_lets.wrap(runner.kernel()), context.device.api, checks);
+}
+
+Stmt legalize_host_loop(const Stmt &loop, const LaneLimits &limits, CompiledKernel &report) {
+    PassRunner runner(report.name, loop);
+    refuse_excessive_lanes(loop);
+    runner.run(
+        "legalize", [&](const Stmt &s) { return legalize_vectors(s, limits); },
+        [&](const Stmt &s) { verify_legal(s, limits); });
+    finish_report(report, loop, limits, runner);
+    return runner.kernel();
+}
+
+}  // namespace
 
 Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs,
                       const Target &target, const Options &options) {
+    const std::set<std::string> race_free = find_race_free_funcs(outputs);
     const auto is_kernel = [&](const For *loop) {
         return runs_on_device(loop) || (options.host_lane_limit > 0 && !has_device_loop(loop));
     };
-    const std::set<std::string> race_free = find_race_free_funcs(outputs);
-    const auto legalize = [&](const For *loop) -> Stmt {
-        const std::optional<LaneLimits> limits = runs_on_device(loop)
-                                                     ? LaneLimits::of(loop->device_api)
-                                                     : LaneLimits::up_to(options.host_lane_limit);
-        if (!limits || loop->device_api == DeviceAPI::Vulkan) {
+    const auto compile_unless_vulkan = [&](const For *loop) -> Stmt {
+        CompiledKernel report = blank_report(loop);
+        Stmt compiled;
+        if (!runs_on_device(loop)) {
+            compiled = legalize_host_loop(loop, LaneLimits::up_to(options.host_lane_limit), report);
+        } else if (const std::optional<DeviceProfile> device =
+                       DeviceProfile::of(loop->device_api, target, options);
+                   device && device->api != DeviceAPI::Vulkan) {
+            PassContext context(*device);
+            context.race_free = race_free;
+            compiled = compile_for_printer(loop, context, report);
+        } else {
             return loop;
         }
-        CompiledKernel report = blank_report(loop);
-        Stmt legal = runs_on_device(loop)
-                         ? run_portable_passes(report, loop, *limits, race_free, target)
-                         : run_host_passes(report, loop, *limits);
         if (options.on_kernel) {
             options.on_kernel(report);
         }
-        return legal;
+        return compiled;
     };
-    return offload_vulkan_kernels(rewrite_kernels(pipeline, is_kernel, legalize), target, options);
+    return offload_vulkan_kernels(rewrite_kernels(pipeline, is_kernel, compile_unless_vulkan),
+                                  race_free, target, options);
 }
 
 }  // namespace lanewise

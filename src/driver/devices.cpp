@@ -2,31 +2,14 @@
 
 #include "ir/errors.h"
 #include "lanewise/lanewise.h"
-#include "runtime/kernel_table.h"
 #include "runtime/runtime.h"
+#include "runtime/target_string.h"
 
 namespace lanewise {
 namespace {
 
-/// The device features that each Target feature lets a kernel rely on.
-constexpr std::pair<Target::Feature, uint32_t> requirements[] = {
-    {Target::VulkanInt8, table::Int8 | table::Storage8},
-    {Target::VulkanInt16, table::Int16 | table::Storage16},
-    {Target::VulkanInt64, table::Int64},
-    {Target::VulkanFloat16, table::Float16 | table::Storage16},
-    {Target::VulkanFloat64, table::Float64},
-};
-
 Device describe(const runtime::DeviceInfo &info) {
-    std::string target = "host-vulkan";
-    for (const auto &[feature, needed] : requirements) {
-        if ((info.features & needed) == needed) {
-            target += "-" + Target::feature_to_name(feature);
-        }
-    }
-    // Without a version, Halide would open a device of its own to find one. It has no flag for 1.1.
-    target += fmt::format("-vk_v1{}", info.vulkan_minor >= 2 ? info.vulkan_minor : 0);
-    return {info.name, target};
+    return {info.name, runtime::target_string(info)};
 }
 
 template <typename Query>

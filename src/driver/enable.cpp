@@ -3,6 +3,7 @@
 #include "diagnose/mend_schedule.h"
 #include "driver/compile_pipeline.h"
 #include "driver/jit.h"
+#include "driver/pass_lists.h"
 #include "ir/errors.h"
 
 namespace lanewise {
@@ -79,6 +80,7 @@ void install(Owner &owner, const Target &target, const Options &options, Jit jit
                    options.host_lane_limit);
     }
 
+    refuse_unknown_passes(options);
     // Halide can't remove one pass, and a Func drops its compiled code only when it gains one. So
     // each call adds a pass, and leaves the earlier ones with nothing to do.
     std::vector<IRMutator *> users_passes;

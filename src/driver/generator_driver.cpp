@@ -1,18 +1,21 @@
-#include "driver/generator_driver.h"
+#include "lanewise/generator.h"
 
-#include "driver/generator_hook.h"
+#include "ir/halide.h"
+
+#include <cstring>
 
 namespace lanewise {
 namespace {
 
-/// Differs from the generator that it wraps only in the context that it reports to Halide.
+/// Differs from the generator that it wraps in the context that it reports to Halide, and in
+/// taking Lanewise's options as parameters.
 class HookedGenerator : public AbstractGenerator {
 public:
     explicit HookedGenerator(AbstractGeneratorPtr inner) : inner_(std::move(inner)) {}
 
     GeneratorContext context() const override {
         const GeneratorContext own = inner_->context();
-        return GeneratorContext(own.target(), generator_hook(own.autoscheduler_params()));
+        return GeneratorContext(own.target(), generator_hook(own.autoscheduler_params(), options_));
     }
 
     std::string name() override { return inner_->name(); }
@@ -25,7 +28,11 @@ public:
         return inner_->allow_out_of_order_inputs_and_outputs();
     }
     void set_generatorparam_value(const std::string &name, const std::string &value) override {
-        inner_->set_generatorparam_value(name, value);
+        if (starts_with(name, option_prefix)) {
+            options_[name.substr(std::strlen(option_prefix))] = value;
+        } else {
+            inner_->set_generatorparam_value(name, value);
+        }
     }
     void set_generatorparam_value(const std::string &name, const LoopLevel &value) override {
         inner_->set_generatorparam_value(name, value);
@@ -48,6 +55,7 @@ public:
 
 private:
     AbstractGeneratorPtr inner_;
+    std::map<std::string, std::string> options_;
 };
 
 class HookedGenerators : public GeneratorFactoryProvider {

@@ -1,16 +1,17 @@
-#include "driver/generator_hook.h"
+#include "lanewise/generator.h"
 
 #include "driver/enable.h"
 #include "ir/errors.h"
 #include "spirv/validate.h"
 
+#include <cstring>
 #include <mutex>
 
 namespace lanewise {
 namespace {
 
 constexpr char hook_name[] = "lanewise.generator";
-constexpr char own_name_key[] = "lanewise.autoscheduler";
+constexpr char own_name_key[] = "lanewise_autoscheduler";
 
 /// Runs after Lanewise's own pass, and tells the generator's user about its Vulkan kernels.
 class ReportKernels : public IRMutator {
@@ -53,17 +54,23 @@ private:
 
 void run_hook(const Pipeline &given, const Target &target, const AutoschedulerParams &params,
               AutoSchedulerResults *results) {
-    AutoschedulerParams own = params;
-    own.name = own.extra.extract(own_name_key).mapped();
+    AutoschedulerParams own;
+    Options options;
+    for (const auto &[key, value] : params.extra) {
+        if (starts_with(key, option_prefix)) {
+            options.set(key.substr(std::strlen(option_prefix)), value);
+        } else {
+            (key == own_name_key ? own.name : own.extra[key]) = value;
+        }
+    }
     *results = own.name.empty() ? AutoSchedulerResults() : given.apply_autoscheduler(target, own);
 
     Pipeline pipeline = given;
     if (!target.has_feature(Target::Vulkan)) {
-        enable_ahead_of_time(pipeline, target, {});
+        enable_ahead_of_time(pipeline, target, options);
         return;
     }
     auto *report = new ReportKernels(target);
-    Options options;
     options.on_kernel = [report](const CompiledKernel &kernel) { report->add(kernel); };
     enable_ahead_of_time(pipeline, target, options);
     pipeline.add_custom_lowering_pass(report);
@@ -71,12 +78,16 @@ void run_hook(const Pipeline &given, const Target &target, const AutoschedulerPa
 
 }  // namespace
 
-AutoschedulerParams generator_hook(const AutoschedulerParams &own) {
+AutoschedulerParams generator_hook(const AutoschedulerParams &own,
+                                   const std::map<std::string, std::string> &options) {
     static std::once_flag registered;
     std::call_once(registered, Pipeline::add_autoscheduler, hook_name, run_hook);
 
     AutoschedulerParams hook(hook_name, own.extra);
     hook.extra[own_name_key] = own.name;
+    for (const auto &[name, value] : options) {
+        hook.extra[option_prefix + name] = value;
+    }
     return hook;
 }
 

@@ -1,4 +1,4 @@
-#include "driver/generator_driver.h"
+#include "lanewise/generator.h"
 
 int main(int argc, char **argv) {
     return lanewise::run_generator(argc, argv);

@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "lanewise/lanewise.h"
-#include "runtime/kernel_table.h"
 #include "runtime/runtime.h"
+#include "table/kernel_table.h"
 
 namespace lanewise {
 namespace {

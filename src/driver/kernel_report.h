@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/lane_limits.h"
+#include "device/lane_limits.h"
 #include "lanewise/compiled_kernel.h"
 
 namespace lanewise {

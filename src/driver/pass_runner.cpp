@@ -41,20 +41,35 @@ PassRunner::PassRunner(const std::string &kernel_name, Stmt kernel) : kernel_(st
     dump_ir("input");
 }
 
-void PassRunner::run(const std::string &name, const Pass &pass, const Checker &check) {
+void PassRunner::run(const PassList &passes, PassContext &context) {
+    for (const Pass &pass : passes) {
+        if (pass.kind != Pass::Lowering && context.device.disabled_passes.count(pass.name) != 0) {
+            continue;
+        }
+        std::function<void(const Stmt &)> verify;
+        if (pass.verify) {
+            verify = [&](const Stmt &kernel) { pass.verify(kernel, context); };
+        }
+        run(
+            pass.name, [&](const Stmt &kernel) { return pass.run(kernel, context); }, verify);
+    }
+}
+
+void PassRunner::run(const std::string &name, const std::function<Stmt(const Stmt &)> &pass,
+                     const std::function<void(const Stmt &)> &verify) {
     const Clock::time_point start = Clock::now();
     kernel_ = pass(kernel_);
     dump_time(name, start);
     dump_ir(name);
-    if (check) {
-        const Clock::time_point check_start = Clock::now();
-        check(kernel_);
-        dump_time(name + ".check", check_start);
+    if (verify) {
+        const Clock::time_point verify_start = Clock::now();
+        verify(kernel_);
+        dump_time(name + ".check", verify_start);
     }
 }
 
 Shader PassRunner::emit(const std::function<Shader(const Stmt &)> &print,
-                        const std::function<void(const std::vector<uint32_t> &)> &check) {
+                        const std::function<void(const std::vector<uint32_t> &)> &verify) {
     const Clock::time_point start = Clock::now();
     Shader shader = print(kernel_);
     const std::vector<uint32_t> &spirv = shader.spirv;
@@ -63,9 +78,9 @@ Shader PassRunner::emit(const std::function<Shader(const Stmt &)> &print,
          {reinterpret_cast<const char *>(spirv.data()), spirv.size() * sizeof(uint32_t)},
          std::ios::trunc);
 
-    const Clock::time_point check_start = Clock::now();
-    check(spirv);
-    dump_time("emit.check", check_start);
+    const Clock::time_point verify_start = Clock::now();
+    verify(spirv);
+    dump_time("emit.check", verify_start);
     return shader;
 }
 

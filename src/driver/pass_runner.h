@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/pass.h"
 #include "lanewise/compiled_kernel.h"
 #include "spirv/emit_spirv.h"
 
@@ -13,18 +14,19 @@ namespace lanewise {
 /// kernel gets a folder there with its IR after each pass, its SPIR-V and the passes' times.
 class PassRunner {
 public:
-    using Pass = std::function<Stmt(const Stmt &)>;
-    using Checker = std::function<void(const Stmt &)>;
-
     PassRunner(const std::string &kernel_name, Stmt kernel);
 
     const Stmt &kernel() const { return kernel_; }
 
-    void run(const std::string &name, const Pass &pass, const Checker &check = nullptr);
+    /// Runs those of `passes` that the device's profile has not disabled.
+    void run(const PassList &passes, PassContext &context);
 
-    /// Runs the last step. `check` sees the module after it has been dumped.
+    void run(const std::string &name, const std::function<Stmt(const Stmt &)> &pass,
+             const std::function<void(const Stmt &)> &verify = nullptr);
+
+    /// Runs the last step. `verify` sees the module after it has been dumped.
     Shader emit(const std::function<Shader(const Stmt &)> &print,
-                const std::function<void(const std::vector<uint32_t> &)> &check);
+                const std::function<void(const std::vector<uint32_t> &)> &verify);
 
     void dump_summary(const CompiledKernel &report) const;
 
@@ -44,11 +46,5 @@ private:
     int step_ = 0;
     int forks_ = 0;
 };
-
-/// `function` as a pass or a checker: it takes the kernel, and `arguments` follow.
-template <typename Function, typename... Arguments>
-auto with(Function function, Arguments &...arguments) {
-    return [function, &arguments...](const auto &kernel) { return function(kernel, arguments...); };
-}
 
 }  // namespace lanewise

@@ -1,18 +1,24 @@
-target_sources(lanewise PRIVATE
+target_sources(lanewise_compiler PRIVATE
     bindings.cpp
+    constant_lanes.cpp
+    conversions.cpp
     dead_lets.cpp
+    effects.cpp
+    expansion.cpp
     expressions.cpp
+    forms.cpp
     intrinsics.cpp
     kernel.cpp
     kernel_memory.cpp
-    kernel_size.cpp
-    lane_limits.cpp
     lane_reader.cpp
     mutator.cpp
     nodes.cpp
+    opaque_zero.cpp
+    ranges.cpp
     reductions.cpp
     reinterpret.cpp
-    scalarize_atomics.cpp
     statements.cpp
+    subwords.cpp
     text.cpp
-    unique_names.cpp)
+    unique_names.cpp
+    words.cpp)

@@ -1,7 +1,8 @@
 #include "ir/dead_lets.h"
 
 #include "ir/bindings.h"
-#include "ir/expressions.h"
+#include "ir/effects.h"
+#include "ir/forms.h"
 #include "ir/mutator.h"
 
 #include <unordered_set>
@@ -18,8 +19,8 @@ class RemoveDeadLets : public Mutator {
     }
 
     Stmt visit(const Atomic *op) override {
-        if (const auto *first = op->body.as<LetStmt>(); first && first->value.as<Load>()) {
-            used_.insert(first->name);
+        if (const std::optional<CompareAndSwapLoop> loop = CompareAndSwapLoop::match(op)) {
+            used_.insert(loop->old_name);
         }
         return Mutator::visit(op);
     }

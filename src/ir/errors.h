@@ -20,6 +20,14 @@ template <typename... Args>
     _halide_user_error << "Lanewise: " << fmt::format(format, std::forward<Args>(args)...);
 }
 
+/// The same for a cause that lies in one Func. The text goes on from its name, as in
+/// `refuse(func, "calls {}, which ...", name)`.
+template <typename... Args>
+[[noreturn]] void refuse(const std::string &func, fmt::format_string<Args...> format,
+                         Args &&...args) {
+    user_error("Func \"{}\" {}", func, fmt::format(format, std::forward<Args>(args)...));
+}
+
 /// Stops the compile over a bug in Lanewise.
 template <typename... Args>
 [[noreturn]] void internal_error(fmt::format_string<Args...> format, Args &&...args) {

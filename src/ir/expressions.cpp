@@ -102,12 +102,4 @@ void for_each_node(const Expr &e, const std::function<void(const Expr &)> &visit
     });
 }
 
-bool has_own_side_effect(const Expr &e) {
-    return e.as<Call>() && !e.as<Call>()->is_pure();
-}
-
-bool has_side_effects(const Expr &e) {
-    return any_node(e, has_own_side_effect);
-}
-
 }  // namespace lanewise

@@ -39,10 +39,4 @@ bool any_node(const Expr &e, const std::function<bool(const Expr &)> &test);
 /// Calls `visit` once on each node of `e`.
 void for_each_node(const Expr &e, const std::function<void(const Expr &)> &visit);
 
-/// Whether the node `e` itself is a call that has to run exactly once, in its place.
-bool has_own_side_effect(const Expr &e);
-
-/// Whether `e` holds such a call.
-bool has_side_effects(const Expr &e);
-
 }  // namespace lanewise

@@ -1,12 +1,12 @@
 #include "ir/intrinsics.h"
 
+#include "ir/effects.h"
+
 #include <algorithm>
 #include <string_view>
 
 namespace lanewise {
 namespace {
-
-enum class Effect { None, Control, AtomicAccess };
 
 struct Description {
     Intrinsic op;
@@ -18,9 +18,9 @@ constexpr Description descriptions[] = {
     {Intrinsic::Argument, "lanewise_argument", Effect::None},
     {Intrinsic::MultiplyHigh, "lanewise_multiply_high", Effect::None},
     {Intrinsic::DotProduct, "lanewise_dot_product", Effect::None},
-    {Intrinsic::Return, "lanewise_return", Effect::Control},
-    {Intrinsic::Exit, "lanewise_exit", Effect::Control},
-    {Intrinsic::Trap, "lanewise_trap", Effect::Control},
+    {Intrinsic::Return, "lanewise_return", Effect::Exit},
+    {Intrinsic::Exit, "lanewise_exit", Effect::Exit},
+    {Intrinsic::Trap, "lanewise_trap", Effect::Exit},
     {Intrinsic::AtomicAdd, "lanewise_atomic_add", Effect::AtomicAccess},
     {Intrinsic::AtomicMin, "lanewise_atomic_min", Effect::AtomicAccess},
     {Intrinsic::AtomicMax, "lanewise_atomic_max", Effect::AtomicAccess},
@@ -52,6 +52,14 @@ std::optional<Intrinsic> intrinsic_of(const Call *call) {
         }
     }
     return std::nullopt;
+}
+
+Effect effect_of(Intrinsic op) {
+    return describe(op).effect;
+}
+
+Expr multiply_high(const Expr &a, const Expr &b) {
+    return make_intrinsic(Intrinsic::MultiplyHigh, a.type(), {a, b});
 }
 
 const Call *as_intrinsic(const Expr &e, Intrinsic op) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/effects.h"
 #include "ir/halide.h"
 
 #include <optional>
@@ -37,6 +38,11 @@ enum class Intrinsic {
 Expr make_intrinsic(Intrinsic op, Type type, const std::vector<Expr> &args);
 
 std::optional<Intrinsic> intrinsic_of(const Call *call);
+
+Effect effect_of(Intrinsic op);
+
+/// A call of Intrinsic::MultiplyHigh.
+Expr multiply_high(const Expr &a, const Expr &b);
 
 /// Returns `e` as a call of `op`, or null.
 const Call *as_intrinsic(const Expr &e, Intrinsic op);

@@ -1,6 +1,8 @@
 #include "ir/kernel.h"
 
+#include "ir/bindings.h"
 #include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/statements.h"
 
 #include <cctype>
@@ -59,6 +61,15 @@ std::string func_of_loop(const std::string &loop_name) {
         }
     }
     return loop_name;
+}
+
+Stmt with_prologue(const Stmt &kernel, const Bindings &lets) {
+    const auto *loop = kernel.as<For>();
+    return with_body(loop, lets.wrap(loop->body));
+}
+
+std::string func_of_kernel(const Stmt &kernel) {
+    return kernel.as<For>() ? func_of_loop(kernel.as<For>()->name) : "";
 }
 
 void for_each_device_node(const Stmt &kernel,

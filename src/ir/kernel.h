@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/bindings.h"
 #include "ir/halide.h"
 
 #include <array>
@@ -29,6 +30,12 @@ constexpr char lane_loop_name[] = "lanewise.lane";
 
 /// The Func that a loop belongs to: "blur" for "blur.s0.x.block_id_x".
 std::string func_of_loop(const std::string &loop_name);
+
+/// `kernel` with `lets` just inside its outermost loop.
+Stmt with_prologue(const Stmt &kernel, const Bindings &lets);
+
+/// The Func whose stage `kernel` computes. Empty if `kernel` is no loop.
+std::string func_of_kernel(const Stmt &kernel);
 
 /// Calls `action` on each expression node that the device evaluates, with the name of its Func.
 void for_each_device_node(const Stmt &kernel,

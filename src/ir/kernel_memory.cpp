@@ -1,5 +1,6 @@
 #include "ir/kernel_memory.h"
 
+#include "ir/effects.h"
 #include "ir/intrinsics.h"
 #include "ir/mutator.h"
 
@@ -44,7 +45,7 @@ private:
         if (const std::string *buffer = atomic_buffer(op)) {
             record(*buffer, true, true);
         }
-        memory.has_barriers |= op->is_intrinsic(Call::gpu_thread_barrier);
+        memory.has_barriers |= is_collective(op);
         return op;
     }
 

@@ -1,5 +1,6 @@
 #include "ir/lane_reader.h"
 
+#include "ir/effects.h"
 #include "ir/expressions.h"
 #include "ir/nodes.h"
 
@@ -47,7 +48,7 @@ Expr LaneReader::read_node(const Expr &e, const Expr &lane) {
     if (operands.empty() && !call) {
         return e;
     }
-    if (load ? !may_load_(load, lane) : !is_elementwise(e) || (call && !call->is_pure())) {
+    if (load ? !may_load_(load, lane) : !is_elementwise(e) || has_own_side_effect(e)) {
         return {};
     }
     for (Expr &operand : operands) {

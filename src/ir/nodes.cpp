@@ -30,9 +30,9 @@ Stmt with_type(const For *loop, ForType type, const Stmt &body) {
                      is_gpu(type) ? loop->device_api : DeviceAPI::None, body);
 }
 
-Stmt make_array(const std::string &name, Type type, MemoryType memory, const Expr &extent,
-                const Stmt &body) {
-    return Allocate::make(name, type, memory, {extent}, const_true(), body);
+Stmt make_array(const std::string &name, Type type, MemoryType memory,
+                const std::vector<Expr> &extents, const Stmt &body) {
+    return Allocate::make(name, type, memory, extents, const_true(), body);
 }
 
 Stmt with_body(const Allocate *array, const Stmt &body) {

@@ -20,9 +20,14 @@ Stmt with_body(const For *loop, const Stmt &body);
 Stmt with_bounds(const For *loop, const Expr &min, const Expr &extent, const Stmt &body);
 Stmt with_type(const For *loop, ForType type, const Stmt &body);
 
-/// An array of `extent` elements that lives for the duration of `body`.
-Stmt make_array(const std::string &name, Type type, MemoryType memory, const Expr &extent,
-                const Stmt &body);
+/// An array of the given extents that lives for the duration of `body`.
+Stmt make_array(const std::string &name, Type type, MemoryType memory,
+                const std::vector<Expr> &extents, const Stmt &body);
+
+inline Stmt make_array(const std::string &name, Type type, MemoryType memory, const Expr &extent,
+                       const Stmt &body) {
+    return make_array(name, type, memory, std::vector{extent}, body);
+}
 
 /// `array` with some of its parts replaced.
 Stmt with_body(const Allocate *array, const Stmt &body);

@@ -1,9 +1,10 @@
 #include "legalize/extract_lanes.h"
 
+#include "device/lane_limits.h"
 #include "ir/bindings.h"
+#include "ir/effects.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
-#include "ir/lane_limits.h"
 #include "ir/nodes.h"
 #include "ir/reductions.h"
 #include "ir/reinterpret.h"
@@ -34,12 +35,7 @@ bool is_plain(const Expr &e) {
 
 /// Whether `e` may be evaluated where the program would not have evaluated it.
 bool is_harmless(const Expr &e) {
-    return !any_node(e, [](const Expr &node) {
-        const auto *call = node.as<Call>();
-        return node.as<Load>() ||
-               (call && (!call->is_pure() ||
-                         call->is_intrinsic({Call::div_round_to_zero, Call::mod_round_to_zero})));
-    });
+    return !any_node(e, is_hazardous);
 }
 
 }  // namespace
@@ -79,10 +75,9 @@ ExtractLanes::ExtractLanes(const LaneLimits &limits, SplitVariables &variables,
             continue;
         }
         const auto *variable = e.as<Variable>();
-        const auto *call = e.as<Call>();
         nothing_to_do_ &= limits.allows(e.type().lanes()) && is_plain(e) &&
                           !(variable && variables.contains(variable->name));
-        keep_order_ |= call && !call->is_pure();
+        keep_order_ |= has_own_side_effect(e);
         const std::vector<Expr> operands = operands_of(e);
         pending.insert(pending.end(), operands.begin(), operands.end());
     }
@@ -170,8 +165,7 @@ SplitVector ExtractLanes::split_elementwise(const Expr &e) {
         }
         results.push_back(with_operands(e, parts, group.count));
     }
-    const auto *call = e.as<Call>();
-    return call && !call->is_pure() ? in_order(results) : SplitVector::of_groups(results);
+    return has_own_side_effect(e) ? in_order(results) : SplitVector::of_groups(results);
 }
 
 SplitVector ExtractLanes::split_let(const Let *op) {

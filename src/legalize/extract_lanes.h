@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/lane_limits.h"
+#include "device/lane_limits.h"
 #include "legalize/split_vector.h"
 
 #include <unordered_map>
@@ -12,6 +12,19 @@ namespace lanewise {
 using SplitVariables = Scope<SplitVector>;
 
 /// Splits the expressions of one statement into lane groups.
+///
+/// An expression is split from its leaves up. Each node becomes a SplitVector, which says for each
+/// lane which narrow expression holds it. An elementwise node is rebuilt once for each group. A
+/// shuffle builds nothing: it only rearranges that record, so a chain of shuffles costs one real
+/// shuffle for each group that is finally used. With a limit of four lanes,
+///
+///     reverse(a[ramp(i, 1, 8)] + 1)
+///
+/// becomes these two groups:
+///
+///     let low = a[ramp(i, 1, 4)] + 1
+///     let high = a[ramp(i + 4, 1, 4)] + 1
+///     shuffle(high, 3, 2, 1, 0), shuffle(low, 3, 2, 1, 0)
 ///
 /// Whatever is needed more than once (a let, a shuffle's source, a shared node) is split once and
 /// lifted into `scope()`, so the output is linear in the input's size times its groups. If the

@@ -1,5 +1,6 @@
 #include "legalize/guard_lets.h"
 
+#include "ir/effects.h"
 #include "ir/expressions.h"
 
 #include <map>

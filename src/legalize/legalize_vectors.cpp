@@ -1,10 +1,10 @@
 #include "legalize/legalize_vectors.h"
 
+#include "atomics/scalarize_atomics.h"
 #include "ir/bindings.h"
 #include "ir/dead_lets.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
-#include "ir/scalarize_atomics.h"
 #include "ir/statements.h"
 #include "legalize/extract_lanes.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "device/lane_limits.h"
 #include "ir/bindings.h"
-#include "ir/lane_limits.h"
 
 #include <map>
 #include <memory>

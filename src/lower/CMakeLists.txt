@@ -1,22 +1,10 @@
-target_sources(lanewise PRIVATE
-    angle_reduction.cpp
+target_sources(lanewise_compiler PRIVATE
     bit_operations.cpp
-    check_lowered.cpp
-    contention.cpp
-    conversions.cpp
-    expansion.cpp
-    exponential.cpp
     fixed_point.cpp
-    float_division.cpp
     halide_intrinsics.cpp
     integer_division.cpp
     lerp.cpp
     lower_arithmetic.cpp
-    lower_atomics.cpp
-    math_functions.cpp
-    ranges.cpp
-    real.cpp
-    remove_mutexes.cpp
     remove_prefetches.cpp
     small_floats.cpp
-    trigonometric.cpp)
+    verify_lowered.cpp)

@@ -1,7 +1,7 @@
 #include "lower/bit_operations.h"
 
+#include "ir/conversions.h"
 #include "ir/expressions.h"
-#include "lower/conversions.h"
 #include "lower/integer_division.h"
 
 namespace lanewise {

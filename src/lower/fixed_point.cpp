@@ -1,8 +1,8 @@
 #include "lower/fixed_point.h"
 
+#include "ir/conversions.h"
 #include "ir/intrinsics.h"
 #include "lower/bit_operations.h"
-#include "lower/conversions.h"
 
 #include <cmath>
 
@@ -133,10 +133,6 @@ Expr shifted_product(const Expr &a, const Expr &b, const Expr &amount, Rounding 
     const Expr product = convert(wide, a) * convert(wide, b);
     const auto shift_product = rounding == Rounding::Nearest ? rounding_shift : shift;
     return saturate(a.type(), shift_product(product, Direction::Right, amount, ranges), ranges);
-}
-
-Expr multiply_high(const Expr &a, const Expr &b) {
-    return make_intrinsic(Intrinsic::MultiplyHigh, a.type(), {a, b});
 }
 
 }  // namespace lanewise

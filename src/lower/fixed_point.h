@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lower/ranges.h"
+#include "ir/ranges.h"
 
 // Operations that Halide defines through a wider type. None of these uses a type of more than 32
 // bits unless an operand has it.
@@ -23,8 +23,5 @@ Expr halved_difference(const Expr &a, const Expr &b, const Ranges &ranges);
 /// The full product of `a` and `b`, shifted right by the unsigned `amount`, and saturated.
 Expr shifted_product(const Expr &a, const Expr &b, const Expr &amount, Rounding rounding,
                      const Ranges &ranges);
-
-/// The upper half of the full product of two 32- or 64-bit integers.
-Expr multiply_high(const Expr &a, const Expr &b);
 
 }  // namespace lanewise

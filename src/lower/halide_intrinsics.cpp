@@ -1,12 +1,12 @@
 #include "lower/halide_intrinsics.h"
 
+#include "ir/conversions.h"
 #include "ir/expressions.h"
 #include "lower/bit_operations.h"
-#include "lower/conversions.h"
 #include "lower/fixed_point.h"
-#include "lower/float_division.h"
 #include "lower/integer_division.h"
 #include "lower/lerp.h"
+#include "math/float_division.h"
 
 namespace lanewise {
 namespace {

@@ -1,6 +1,7 @@
 #include "lower/integer_division.h"
 
-#include "lower/conversions.h"
+#include "ir/constant_lanes.h"
+#include "ir/conversions.h"
 
 // Every division is done on unsigned values, where all APIs agree and nothing overflows.
 namespace lanewise {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lower/ranges.h"
+#include "ir/ranges.h"
 
 // A zero divisor gives zero, and the quotient of the most negative value by -1 wraps.
 namespace lanewise {

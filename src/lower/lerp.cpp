@@ -1,6 +1,7 @@
 #include "lower/lerp.h"
 
-#include "lower/conversions.h"
+#include "ir/conversions.h"
+#include "ir/intrinsics.h"
 #include "lower/fixed_point.h"
 #include "lower/integer_division.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lower/ranges.h"
+#include "ir/ranges.h"
 
 namespace lanewise {
 

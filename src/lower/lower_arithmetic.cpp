@@ -1,20 +1,23 @@
 #include "lower/lower_arithmetic.h"
 
+#include "device/profile.h"
+#include "diagnose/kernel_size.h"
+#include "diagnose/refuse_missing_types.h"
 #include "ir/bindings.h"
+#include "ir/conversions.h"
 #include "ir/errors.h"
+#include "ir/expansion.h"
 #include "ir/expressions.h"
-#include "ir/kernel.h"
-#include "ir/kernel_size.h"
+#include "ir/forms.h"
 #include "ir/mutator.h"
+#include "ir/ranges.h"
 #include "ir/reductions.h"
-#include "lower/check_lowered.h"
-#include "lower/conversions.h"
-#include "lower/expansion.h"
-#include "lower/float_division.h"
 #include "lower/halide_intrinsics.h"
 #include "lower/integer_division.h"
-#include "lower/math_functions.h"
 #include "lower/small_floats.h"
+#include "lower/verify_lowered.h"
+#include "math/float_division.h"
+#include "math/math_functions.h"
 
 #include <list>
 
@@ -28,7 +31,7 @@ bool needs_no_rule(const Expr &e) {
         if (call->is_intrinsic({Call::shift_left, Call::shift_right, Call::div_round_to_zero,
                                 Call::mod_round_to_zero, Call::strict_div, Call::strict_lt,
                                 Call::strict_le}) ||
-            starts_with(call->name, "sqrt_")) {
+            is_math_call(call, "sqrt")) {
             return false;
         }
     }
@@ -68,9 +71,9 @@ Expr lower_bool_arithmetic(const Expr &e, const Expr &a, const Expr &b) {
 
 class LowerArithmetic : public DeviceCodeMutator {
 public:
-    LowerArithmetic(const Stmt &kernel, const Target &target,
+    LowerArithmetic(const Stmt &kernel, const DeviceProfile &device,
                     const std::function<bool(const Expr &)> &is_native)
-        : added_(kernel), target_(target), is_native_(is_native) {}
+        : added_(kernel, device), device_(device), is_native_(is_native) {}
 
     using DeviceCodeMutator::mutate;
     Expr mutate(const Expr &e) override {
@@ -86,7 +89,7 @@ public:
         std::list<ScopedBinding<ConstantInterval>> operand_ranges;
         for (const Expr &original : operands_of(e)) {
             const Expr lowered = mutate(original);
-            operands.push_back(expansion.stand_in(lowered));
+            operands.push_back(expansion.placeholder(lowered));
             if (!operands.back().same_as(lowered)) {
                 operand_ranges.emplace_back(ranges_.variables(),
                                             operands.back().as<Variable>()->name,
@@ -107,17 +110,17 @@ private:
             const Real a(operands[0]), b(operands[1]);
             const Expr not_greater = !unless_nan(a > b, a, b);
             // Halide's x86 code stops at this, which holds for a NaN.
-            return target_.arch == Target::X86 ? not_greater : unless_nan(not_greater, a, b);
+            return device_.host_negates_comparisons ? not_greater : unless_nan(not_greater, a, b);
         }
         if (const auto *call = e.as<Call>()) {
             Expr result = call->is_intrinsic() ? lower_halide_intrinsic(call, operands, ranges_)
-                                               : math_function(call->name, call->type, operands);
+                                               : math_function(call, operands);
             if (!result.defined()) {
-                refuse(call);
+                refuse_call(call);
             }
             // Halide's own pass for this flag ran before there was arithmetic to find in a lerp.
-            const bool is_strict_lerp = call->is_intrinsic(Call::lerp) && call->type.is_float() &&
-                                        target_.has_feature(Target::StrictFloat);
+            const bool is_strict_lerp =
+                call->is_intrinsic(Call::lerp) && call->type.is_float() && device_.is_strict_float;
             return is_strict_lerp ? strictify_float(result) : result;
         }
         const Expr &a = operands.front();
@@ -132,22 +135,21 @@ private:
                                        : euclidean_quotient(a, b, ranges_);
         case IRNodeType::Mod:
             return e.type().is_float()
-                       ? float_remainder(Real(a), Real(b), target_.has_feature(Target::StrictFloat))
-                             .expr()
+                       ? float_remainder(Real(a), Real(b), device_.is_strict_float).expr()
                        : euclidean_remainder(a, b, ranges_);
         default:
             return lower_bool_arithmetic(e, a, b);
         }
     }
 
-    [[noreturn]] void refuse(const Call *call) const {
+    [[noreturn]] void refuse_call(const Call *call) const {
         if (call->is_intrinsic(Call::signed_integer_overflow)) {
-            user_error("A signed integer constant overflows in Func {}, which Halide leaves "
-                       "undefined. Use an unsigned or a wider type.",
-                       current_func());
+            refuse(current_func(), "has a signed integer constant that overflows, which Halide "
+                                   "leaves undefined. Use an unsigned or a wider type.");
         }
-        user_error("Func {} calls {}, which a GPU kernel cannot do. Schedule the Func on the host.",
-                   current_func(), call->name);
+        refuse(current_func(),
+               "calls {}, which a GPU kernel cannot do. Schedule the Func on the host.",
+               call->name);
     }
 
     void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
@@ -165,40 +167,22 @@ private:
     }
 
     KernelSize added_;
-    const Target &target_;
+    const DeviceProfile &device_;
     const std::function<bool(const Expr &)> &is_native_;
     Ranges ranges_;
 };
 
-void refuse_missing_types(const Stmt &kernel, const Target &target) {
-    const auto *loop = kernel.as<For>();
-    if (!loop || loop->device_api != DeviceAPI::Vulkan) {
-        return;
-    }
-    for_each_device_node(kernel, [&](const Expr &e, const std::string &func) {
-        const Type type = e.type().element_of();
-        if (type.bits() != 64 || type.is_handle()) {
-            return;
-        }
-        const Target::Feature needed =
-            type.is_float() ? Target::VulkanFloat64 : Target::VulkanInt64;
-        if (!target.has_feature(needed)) {
-            user_error("Func {} computes with {}. Add {} to the target, or use a 32-bit type.",
-                       func, type, Target::feature_to_name(needed));
-        }
-    });
-}
-
 }  // namespace
 
-Stmt lower_arithmetic(const Stmt &kernel, const Target &target) {
-    return lower_arithmetic_except(kernel, target, [](const Expr & /*e*/) { return false; });
+Stmt lower_arithmetic(const Stmt &kernel, const DeviceProfile &device) {
+    return lower_arithmetic_except(kernel, device,
+                                   [&](const Expr &e) { return device.is_native(e); });
 }
 
-Stmt lower_arithmetic_except(const Stmt &kernel, const Target &target,
+Stmt lower_arithmetic_except(const Stmt &kernel, const DeviceProfile &device,
                              const std::function<bool(const Expr &)> &is_native) {
-    Stmt lowered = LowerArithmetic(kernel, target, is_native).apply(emulate_small_floats(kernel));
-    refuse_missing_types(lowered, target);
+    Stmt lowered = LowerArithmetic(kernel, device, is_native).apply(emulate_small_floats(kernel));
+    refuse_missing_types(lowered, device);
     return lowered;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/profile.h"
 #include "ir/halide.h"
 
 namespace lanewise {
@@ -8,13 +9,13 @@ namespace lanewise {
 /// the CPU's result. float16 and bfloat16 values become their bits, as uint16.
 ///
 /// Needs: checks already lowered to traps, and atomics already lowered.
-/// Guarantees: only the basic set of check_lowered.h is left, and no 64-bit type is brought in.
+/// Guarantees: only the basic set of verify_lowered.h is left, and no 64-bit type is brought in.
 /// The extents of GPU loops and shared allocations, which the host evaluates, are untouched.
-/// Rejects: calls that only the host can make, and 64-bit types that `target` lacks.
-Stmt lower_arithmetic(const Stmt &kernel, const Target &target);
+/// Rejects: calls that only the host can make, and 64-bit types that `device` lacks.
+Stmt lower_arithmetic(const Stmt &kernel, const DeviceProfile &device);
 
 /// The same, except that a node which `is_native` accepts is left as it is.
-Stmt lower_arithmetic_except(const Stmt &kernel, const Target &target,
+Stmt lower_arithmetic_except(const Stmt &kernel, const DeviceProfile &device,
                              const std::function<bool(const Expr &)> &is_native);
 
 }  // namespace lanewise

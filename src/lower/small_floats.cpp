@@ -1,13 +1,14 @@
 #include "lower/small_floats.h"
 
 #include "ir/bindings.h"
+#include "ir/conversions.h"
+#include "ir/expansion.h"
 #include "ir/expressions.h"
+#include "ir/forms.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
 #include "ir/reductions.h"
-#include "lower/conversions.h"
-#include "lower/expansion.h"
-#include "lower/real.h"
+#include "math/real.h"
 
 namespace lanewise {
 namespace {
@@ -79,7 +80,7 @@ Expr round_to(Type type, const Expr &value) {
 
 Expr convert_once(Expr (*conversion)(Type, const Expr &), Type type, const Expr &operand) {
     Expansion expansion;
-    return expansion.finish(conversion(type, expansion.stand_in(operand)));
+    return expansion.finish(conversion(type, expansion.placeholder(operand)));
 }
 
 /// Whether `e` computes with its operands' values, as opposed to moving their bits.
@@ -135,11 +136,12 @@ private:
             return cast(type, operands[0]);
         }
         if (const auto *call = e.as<Call>()) {
-            const std::string name = ends_with(call->name, "_f16")
-                                         ? replace_all(call->name, "_f16", "_f32")
-                                         : call->name;
-            return Call::make(type, name, operands, call->call_type, call->func, call->value_index,
-                              call->image, call->param);
+            if (const std::optional<MathCall> math = MathCall::match(call);
+                math && math->bits == 16) {
+                return MathCall{math->function, 32}.make(type, operands);
+            }
+            return Call::make(type, call->name, operands, call->call_type, call->func,
+                              call->value_index, call->image, call->param);
         }
         return with_operands(e, operands, type.lanes());
     }

@@ -1,10 +1,10 @@
-target_sources(lanewise PRIVATE
+target_sources(lanewise_compiler PRIVATE
     access_log.cpp
     access_plan.cpp
     addresses.cpp
     array_access.cpp
-    check_memory.cpp
     layout.cpp
     low_bits.cpp
     lower_memory.cpp
-    variants.cpp)
+    variants.cpp
+    verify_memory.cpp)

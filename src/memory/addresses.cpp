@@ -1,5 +1,6 @@
 #include "memory/addresses.h"
 
+#include "ir/effects.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "ir/mutator.h"

@@ -1,8 +1,10 @@
 #include "memory/array_access.h"
 
 #include "ir/expressions.h"
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/nodes.h"
+#include "ir/subwords.h"
 
 #include <algorithm>
 #include <map>
@@ -19,24 +21,6 @@ Expr plus(const Expr &index, int offset) {
         return make_const(Int(32), *constant + offset);
     }
     return offset == 0 ? index : Add::make(index, offset);
-}
-
-/// Rounds down. `size` is a power of two.
-Expr divided_by(const Expr &index, int size) {
-    if (const std::optional<int64_t> constant = as_const_int(index)) {
-        return align_down(static_cast<int>(*constant), size) / size;
-    }
-    return size == 1 ? index : index >> word_constant(ctz64(size));
-}
-
-/// `value` as `type`, which has the same bits in all, or else is a wider or narrower integer.
-Expr convert(const Expr &value, Type type) {
-    const Type from = value.type();
-    if (from == type) {
-        return value;
-    }
-    const bool same_size = from.bits() * from.lanes() == type.bits() * type.lanes();
-    return same_size ? Reinterpret::make(type, value) : Cast::make(type, value);
 }
 
 /// Moves the bits of `high:low` down by `shift`, which may be zero, and keeps the low word.
@@ -89,7 +73,7 @@ Expr ArrayAccess::chunk_index(const Aligned &aligned, const Chunk &chunk) {
     }
     const Expr index = plus(origin, chunk.start / chunk.size);
     const int words = layout_.words_in(chunk.size);
-    return words == 1 ? index : Ramp::make(Mul::make(index, words), 1, words);
+    return words == 1 ? index : VectorIndex{index, words}.make();
 }
 
 Expr ArrayAccess::load_aligned(const Aligned &aligned) {
@@ -100,8 +84,8 @@ Expr ArrayAccess::load_aligned(const Aligned &aligned) {
     int lanes = 0;
     for (const Chunk &chunk : chunks) {
         const Type words = layout_.word.with_lanes(layout_.words_in(chunk.size));
-        loads.push_back(convert(load_words(words, chunk_index(aligned, chunk)),
-                                layout_.element.with_lanes(chunk.size)));
+        loads.push_back(as_bits_of(layout_.element.with_lanes(chunk.size),
+                                   load_words(words, chunk_index(aligned, chunk))));
         first_lane_at[chunk.start] = lanes;
         lanes += chunk.size;
     }
@@ -133,8 +117,8 @@ Expr ArrayAccess::load_shifted(const Expr &root, const std::vector<int> &offsets
     for (int &pick : picks) {
         pick -= *lowest;
     }
-    return Shuffle::make({convert(lined_up, layout_.element.with_lanes(count * layout_.narrowest))},
-                         picks);
+    return Shuffle::make(
+        {as_bits_of(layout_.element.with_lanes(count * layout_.narrowest), lined_up)}, picks);
 }
 
 Expr ArrayAccess::load_element(const Expr &index) {
@@ -142,7 +126,7 @@ Expr ArrayAccess::load_element(const Expr &index) {
         return load_words(layout_.element, index);
     }
     const Field field = field_at(index);
-    return extract(field, load_word(field));
+    return field.extract(load_words(field.word, field.index));
 }
 
 Stmt ArrayAccess::store(const Cluster &cluster, LowBits root, const Expr &values) {
@@ -196,7 +180,7 @@ Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &
                                       ? lane_of(values, *lane)
                                       : Shuffle::make({values}, {lane, lane + chunk.size});
             const Type words = layout_.word.with_lanes(layout_.words_in(chunk.size));
-            stores.push_back(store_words(convert(elements, words), chunk_index(aligned, chunk)));
+            stores.push_back(store_words(as_bits_of(words, elements), chunk_index(aligned, chunk)));
             lane += chunk.size;
             continue;
         }
@@ -209,7 +193,7 @@ Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &
             }
             const int start = align_down(position, layout_.narrowest);
             const int shift = (position - start) * layout_.element.bits();
-            const Expr bits = bits_of(value) << word_constant(shift);
+            const Expr bits = zero_extended_bits(value) << word_constant(shift);
             PartialWord &word = partial_words[start];
             word.mask |= element_mask() << shift;
             word.bits = word.bits.defined() ? word.bits | bits : bits;
@@ -228,7 +212,7 @@ Stmt ArrayAccess::store_shifted(const Expr &first, const Expr &values) {
     const Field field = field_at(first);
     const int lanes = values.type().lanes(), per_word = layout_.narrowest, count = lanes / per_word;
     const Expr elements = lets_.bind(values, buffer_.name);
-    const Expr words = lets_.bind(convert(elements, UInt(32, count)), buffer_.name);
+    const Expr words = lets_.bind(as_bits_of(UInt(32, count), elements), buffer_.name);
 
     std::vector<Stmt> stores;
     for (int i = 1; i < count; i++) {
@@ -261,7 +245,7 @@ Stmt ArrayAccess::store_element(const Expr &index, const Expr &value) {
     }
     const Field field = field_at(index);
     return store_bits(field.index, word_constant(element_mask()) << field.shift,
-                      bits_of(value) << field.shift);
+                      zero_extended_bits(value) << field.shift);
 }
 
 /// Clears only the bits that end up clear. Halide lets two threads store the same value to one
@@ -274,38 +258,14 @@ Stmt ArrayAccess::store_bits(const Expr &index, const Expr &mask, const Expr &bi
         Evaluate::make(make_intrinsic(Intrinsic::AtomicOr, UInt(32), {buffer_.name, word, set})));
 }
 
-ArrayAccess::Field ArrayAccess::field_at(const Expr &index) {
-    const int per_word = layout_.elements_per_word;
-    if (per_word == 1) {
-        return {layout_.word.is_float() ? layout_.word.with_code(Type::UInt) : layout_.word, index,
-                Expr()};
+Field ArrayAccess::field_at(const Expr &index) {
+    if (layout_.elements_per_word > 1) {
+        return Field::in_packed_words(layout_.element, index, lets_);
     }
-    const Expr element = lets_.bind(index, "element");
-    const Expr within = Cast::make(UInt(32), element) & word_constant(per_word - 1);
-    return {layout_.word, lets_.bind(divided_by(element, per_word), "word"),
-            lets_.bind(within * word_constant(layout_.element.bits()), "shift")};
-}
-
-Expr ArrayAccess::load_word(const Field &field) const {
-    return load_words(field.word, field.index);
-}
-
-Stmt ArrayAccess::store_word(const Field &field, const Expr &word) const {
-    return store_words(word, field.index);
-}
-
-Expr ArrayAccess::extract(const Field &field, const Expr &word) const {
-    const Type bits = layout_.element.with_code(Type::UInt);
-    return convert(field.shift.defined() ? Cast::make(bits, word >> field.shift) : word,
-                   layout_.element);
-}
-
-Expr ArrayAccess::insert(const Field &field, const Expr &word, const Expr &value) const {
-    if (!field.shift.defined()) {
-        return convert(value, field.word);
-    }
-    return (word & ~(word_constant(element_mask()) << field.shift)) |
-           (bits_of(value) << field.shift);
+    // Atomics work on integers.
+    return {layout_.element,
+            layout_.word.is_float() ? layout_.word.with_code(Type::UInt) : layout_.word, index,
+            Expr()};
 }
 
 Expr ArrayAccess::load_words(Type type, const Expr &index) const {
@@ -314,11 +274,6 @@ Expr ArrayAccess::load_words(Type type, const Expr &index) const {
 
 Stmt ArrayAccess::store_words(const Expr &value, const Expr &index) const {
     return make_store(buffer_, value, index, {}, {value.type().lanes(), 0});
-}
-
-/// A narrow scalar in the low bits of a word, with zeros above it.
-Expr ArrayAccess::bits_of(const Expr &value) const {
-    return Cast::make(UInt(32), convert(value, layout_.element.with_code(Type::UInt)));
 }
 
 uint32_t ArrayAccess::element_mask() const {

@@ -2,6 +2,7 @@
 
 #include "ir/bindings.h"
 #include "ir/nodes.h"
+#include "ir/subwords.h"
 #include "memory/access_plan.h"
 #include "memory/addresses.h"
 #include "memory/layout.h"
@@ -22,18 +23,7 @@ public:
     /// cluster's lanes from `cluster.first_lane` on.
     Stmt store(const Cluster &cluster, LowBits root, const Expr &values);
 
-    /// Where an element lies in an array of unsigned words.
-    struct Field {
-        Type word;
-        Expr index;
-        Expr shift;  ///< Undefined if the element fills the word.
-    };
-
     Field field_at(const Expr &index);
-    Expr load_word(const Field &field) const;
-    Stmt store_word(const Field &field, const Expr &word) const;
-    Expr extract(const Field &field, const Expr &word) const;
-    Expr insert(const Field &field, const Expr &word, const Expr &value) const;
 
 private:
     /// A cluster measured from the last multiple of `alignment` at or below its root.
@@ -55,7 +45,7 @@ private:
 
     Expr load_words(Type type, const Expr &index) const;
     Stmt store_words(const Expr &value, const Expr &index) const;
-    Expr bits_of(const Expr &value) const;
+
     uint32_t element_mask() const;
 
     BufferRef buffer_;

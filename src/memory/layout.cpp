@@ -1,5 +1,6 @@
 #include "memory/layout.h"
 
+#include "device/profile.h"
 #include "ir/bindings.h"
 #include "ir/intrinsics.h"
 #include "memory/access_plan.h"
@@ -12,8 +13,8 @@ namespace {
 
 class SurveySharedMemory : public AddressTracker {
 public:
-    SurveySharedMemory(const Target &target, const std::vector<LowBits> &argument_words)
-        : AddressTracker(argument_words), target_(target) {}
+    SurveySharedMemory(const DeviceProfile &device, const std::vector<LowBits> &argument_words)
+        : AddressTracker(argument_words), device_(device) {}
 
     std::map<const Allocate *, Layout> take_layouts() { return std::move(layouts_); }
 
@@ -29,7 +30,7 @@ private:
         if (op->memory_type != MemoryType::GPUShared) {
             return AddressTracker::visit(op);
         }
-        Layout layout = device_layout(op->type, target_);
+        Layout layout = device_layout(op->type, device_);
         const Uses &uses = uses_[op] = {layout.widest};
         AddressTracker::visit(op);
 
@@ -46,7 +47,7 @@ private:
     }
 
     Expr visit(const Load *op) override {
-        const int per_word = device_layout(op->type.element_of(), target_).narrowest;
+        const int per_word = device_layout(op->type.element_of(), device_).narrowest;
         if (in_masked_arm()) {
             // The legalizer splits every load here into scalars.
             limit(op->name, per_word);
@@ -99,7 +100,7 @@ private:
         }
     }
 
-    const Target &target_;
+    const DeviceProfile &device_;
     std::map<const Allocate *, Uses> uses_;
     std::map<const Allocate *, Layout> layouts_;
     bool in_atomic_ = false;
@@ -107,13 +108,12 @@ private:
 
 }  // namespace
 
-Layout device_layout(Type element, const Target &target) {
+Layout device_layout(Type element, const DeviceProfile &device) {
     const int widest = widest_access / element.bytes();
     if (element.bits() >= 32) {
         return {element, element, 1, 1, widest, false};
     }
-    const bool has_element_access =
-        target.has_feature(element.bits() == 8 ? Target::VulkanInt8 : Target::VulkanInt16);
+    const bool has_element_access = device.feature_for(element.with_code(Type::UInt)).is_present;
     const int per_word = 4 / element.bytes();
     return {element, UInt(32), per_word, per_word, widest, has_element_access};
 }
@@ -122,9 +122,9 @@ Layout private_layout(Type element) {
     return {element, element.with_bits(std::max(32, element.bits())), 1, 1, 1, false};
 }
 
-std::map<const Allocate *, Layout> shared_layouts(const Stmt &kernel, const Target &target,
+std::map<const Allocate *, Layout> shared_layouts(const Stmt &kernel, const DeviceProfile &device,
                                                   const std::vector<LowBits> &argument_words) {
-    SurveySharedMemory survey(target, argument_words);
+    SurveySharedMemory survey(device, argument_words);
     survey.apply(kernel);
     return survey.take_layouts();
 }

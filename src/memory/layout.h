@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/profile.h"
 #include "memory/low_bits.h"
 
 #include <map>
@@ -18,7 +19,7 @@ struct Layout {
     int words_in(int elements) const { return elements / elements_per_word; }
 };
 
-Layout device_layout(Type element, const Target &target);
+Layout device_layout(Type element, const DeviceProfile &device);
 
 /// One element at a time, so that drivers can keep the array in registers. Narrow integers get 32
 /// bits each.
@@ -26,7 +27,7 @@ Layout private_layout(Type element);
 
 /// Shared memory can't be viewed at several types, so each array gets one size of access: the
 /// widest that all of its loads and stores can use.
-std::map<const Allocate *, Layout> shared_layouts(const Stmt &kernel, const Target &target,
+std::map<const Allocate *, Layout> shared_layouts(const Stmt &kernel, const DeviceProfile &device,
                                                   const std::vector<LowBits> &argument_words);
 
 }  // namespace lanewise

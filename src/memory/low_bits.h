@@ -18,6 +18,10 @@ struct LowBits {
 
 /// The integer arithmetic behind a kernel's addresses, kept apart from the IR so that it is cheap
 /// to ask again what follows from other facts about the argument words.
+///
+/// Take the index `y * stride + x * 16`, where `stride` is an argument. As it stands nothing is
+/// known of its low bits, and `blame` names the word that holds `stride`. Once a variant assumes
+/// that this word is a multiple of 16, `reevaluate` finds that the index ends in four zero bits.
 class LowBitsGraph {
 public:
     using Node = int;

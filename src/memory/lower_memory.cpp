@@ -1,9 +1,12 @@
 #include "memory/lower_memory.h"
 
+#include "device/profile.h"
 #include "ir/bindings.h"
 #include "ir/expressions.h"
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/nodes.h"
+#include "ir/subwords.h"
 #include "memory/array_access.h"
 
 namespace lanewise {
@@ -11,9 +14,9 @@ namespace {
 
 class LowerMemory : public AddressTracker {
 public:
-    LowerMemory(const Stmt &kernel, const Target &target, const std::vector<LowBits> &words,
+    LowerMemory(const Stmt &kernel, const DeviceProfile &device, const std::vector<LowBits> &words,
                 AccessLog *log)
-        : AddressTracker(words), target_(target), shared_(shared_layouts(kernel, target, words)),
+        : AddressTracker(words), device_(device), shared_(shared_layouts(kernel, device, words)),
           log_(log) {}
 
 private:
@@ -26,7 +29,7 @@ private:
 
     Layout layout_of(const std::string &buffer, Type accessed) const {
         const Allocate *allocation = allocation_of(buffer);
-        return allocation ? layout_of(allocation) : device_layout(accessed.element_of(), target_);
+        return allocation ? layout_of(allocation) : device_layout(accessed.element_of(), device_);
     }
 
     Stmt visit(const Allocate *op) override {
@@ -103,37 +106,35 @@ private:
 
     /// A compare-and-swap loop on an element becomes one on the integer word that holds it.
     Stmt visit(const Atomic *op) override {
-        const auto *found = op->body.as<LetStmt>();
-        const auto *load = found->value.as<Load>();
+        const CompareAndSwapLoop original = CompareAndSwapLoop::match(op).value();
+        const Load *load = original.load();
         const Layout layout = layout_of(load->name, load->type);
-        Bindings outside, inside;
-        ArrayAccess array(load, layout, outside);
-        const ArrayAccess::Field field = array.field_at(outside.bind(mutate(load->index)));
+        Bindings outside;
+        const Field field =
+            ArrayAccess(load, layout, outside).field_at(outside.bind(mutate(load->index)));
 
-        const Expr word = inside.bind(array.load_word(field), "found");
-        inside.append({found->name, array.extract(field, word)});
-        Stmt rest = found->body;
-        for (; const auto *let = rest.as<LetStmt>(); rest = let->body) {
-            inside.append({let->name, mutate(let->value)});
+        CompareAndSwapLoop loop{original.func, original.old_name, load, {}, {}};
+        for (const auto &[name, value] : original.lets.list()) {
+            loop.lets.append({name, mutate(value)});
         }
-        const Expr updated = array.insert(field, word, mutate(rest.as<Store>()->value));
+        loop.desired = mutate(original.desired);
         if (log_) {
             log_->add_atomic(load->name, load->type, field.word);
         }
-        return outside.wrap(
-            Atomic::make(op->producer_name, "", inside.wrap(array.store_word(field, updated))));
+        return outside.wrap(field.swap_word(loop).make());
     }
 
-    const Target &target_;
+    const DeviceProfile &device_;
     std::map<const Allocate *, Layout> shared_;
     AccessLog *log_;
 };
 
 }  // namespace
 
-Stmt lower_memory(const Stmt &kernel, const Target &target, const std::vector<WordFacts> &words,
-                  const Assumptions &assumptions, AccessLog *log) {
-    return LowerMemory(kernel, target, known_low_bits(words, assumptions), log).apply(kernel);
+Stmt lower_memory(const Stmt &kernel, const DeviceProfile &device,
+                  const std::vector<ArgumentFacts> &words, const Assumptions &assumptions,
+                  AccessLog *log) {
+    return LowerMemory(kernel, device, known_low_bits(words, assumptions), log).apply(kernel);
 }
 
 }  // namespace lanewise

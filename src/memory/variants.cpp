@@ -71,7 +71,7 @@ private:
 
 /// The weakest of the likely facts that still serve `wants` as well as all of them would.
 Assumptions weakest_assumptions(LowBitsGraph &graph, const std::vector<Want> &wants,
-                                const std::vector<WordFacts> &words) {
+                                const std::vector<ArgumentFacts> &words) {
     const std::vector<LowBits> proven = known_low_bits(words, {});
     std::vector<LowBits> assumed = proven;
     for (size_t i = 0; i < words.size(); i++) {
@@ -112,7 +112,8 @@ bool same(const Assumptions &a, const Assumptions &b) {
 
 }  // namespace
 
-std::vector<Assumptions> plan_variants(const Stmt &kernel, const std::vector<WordFacts> &words) {
+std::vector<Assumptions> plan_variants(const Stmt &kernel,
+                                       const std::vector<ArgumentFacts> &words) {
     FindWants finder;
     finder.apply(kernel);
     std::vector<Want> stores;
@@ -126,11 +127,11 @@ std::vector<Assumptions> plan_variants(const Stmt &kernel, const std::vector<Wor
     return variants;
 }
 
-std::vector<LowBits> known_low_bits(const std::vector<WordFacts> &words,
+std::vector<LowBits> known_low_bits(const std::vector<ArgumentFacts> &words,
                                     const Assumptions &assumptions) {
     std::vector<LowBits> bits;
     bits.reserve(words.size());
-    for (const WordFacts &word : words) {
+    for (const ArgumentFacts &word : words) {
         bits.push_back(LowBits::of(word.proven));
     }
     for (const Assumption &assumption : assumptions) {

@@ -1,1 +1,3 @@
-target_sources(lanewise PRIVATE widen_narrow_types.cpp widened.cpp)
+target_sources(lanewise_compiler PRIVATE
+    widen_narrow_types.cpp
+    widened.cpp)

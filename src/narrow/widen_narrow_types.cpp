@@ -5,75 +5,13 @@
 #include "ir/expressions.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
+#include "ir/ranges.h"
 #include "narrow/widened.h"
 
 #include <algorithm>
 
 namespace lanewise {
 namespace {
-
-bool is_nonnegative(const ConstantInterval &range) {
-    return range.is_bounded() && range.min >= 0;
-}
-
-ConstantInterval range_of_and(const ConstantInterval &a, const ConstantInterval &b) {
-    if (is_nonnegative(a) && is_nonnegative(b)) {
-        return {0, std::min(a.max, b.max)};
-    }
-    return is_nonnegative(a)   ? ConstantInterval(0, a.max)
-           : is_nonnegative(b) ? ConstantInterval(0, b.max)
-                               : ConstantInterval();
-}
-
-ConstantInterval range_of_or(const ConstantInterval &a, const ConstantInterval &b) {
-    if (!is_nonnegative(a) || !is_nonnegative(b)) {
-        return {};
-    }
-    return {0, next_power_of_two(std::max(a.max, b.max) + 1) - 1};
-}
-
-/// The bounds of the result of `call`, given those of its arguments.
-ConstantInterval range_of_call(const Call *call, const std::vector<ConstantInterval> &args) {
-    if (call->is_intrinsic(Call::bitwise_and)) {
-        return range_of_and(args[0], args[1]);
-    }
-    if (call->is_intrinsic({Call::bitwise_or, Call::bitwise_xor})) {
-        return range_of_or(args[0], args[1]);
-    }
-    if (call->is_intrinsic({Call::shift_left, Call::shift_right}) && args[1] < 32) {
-        return call->is_intrinsic(Call::shift_left) ? args[0] << args[1] : args[0] >> args[1];
-    }
-    if (call->is_intrinsic({Call::div_round_to_zero, Call::mod_round_to_zero}) &&
-        is_nonnegative(args[0]) && is_nonnegative(args[1])) {
-        return call->is_intrinsic(Call::div_round_to_zero) ? args[0] / args[1] : args[0] % args[1];
-    }
-    if (call->is_intrinsic(Call::if_then_else)) {
-        return ConstantInterval::make_union(args[1],
-                                            args.size() == 3 ? args[2] : ConstantInterval(0, 0));
-    }
-    return {};
-}
-
-ConstantInterval range_of(const Expr &e, const std::vector<ConstantInterval> &operands) {
-    switch (e.node_type()) {
-    case IRNodeType::Add:
-        return operands[0] + operands[1];
-    case IRNodeType::Sub:
-        return operands[0] - operands[1];
-    case IRNodeType::Mul:
-        return operands[0] * operands[1];
-    case IRNodeType::Min:
-        return min(operands[0], operands[1]);
-    case IRNodeType::Max:
-        return max(operands[0], operands[1]);
-    case IRNodeType::Select:
-        return ConstantInterval::make_union(operands[1], operands[2]);
-    case IRNodeType::Call:
-        return range_of_call(e.as<Call>(), operands);
-    default:
-        return {};
-    }
-}
 
 /// Whether the upper bits of operand `i` have no bearing on the lower bits of `e`.
 bool ignores_upper_bits(const Expr &e, size_t i) {
@@ -212,11 +150,11 @@ private:
         const Expr value =
             call ? Call::make(register_type(e.type()), call->name, operands, call->call_type)
                  : with_operands(e, operands, e.type().lanes());
-        return {value, range_of(e, ranges)};
+        return {value, range_of_operation(e, ranges)};
     }
 };
 
-class CheckWidened : public DeviceCodeMutator {
+class WidenedVerifier : public DeviceCodeMutator {
 public:
     using DeviceCodeMutator::mutate;
     Expr mutate(const Expr &e) override {
@@ -243,8 +181,8 @@ Stmt widen_narrow_types(const Stmt &kernel) {
     return WidenNarrowTypes().apply(kernel);
 }
 
-void check_widened(const Stmt &kernel) {
-    CheckWidened().apply(kernel);
+void verify_widened(const Stmt &kernel) {
+    WidenedVerifier().apply(kernel);
 }
 
 }  // namespace lanewise

@@ -8,12 +8,15 @@ namespace lanewise {
 /// Upper bits are cleaned only before an operation that can see them, and not where a value's
 /// bounds prove them clean.
 ///
+/// For bytes `a`, `b` and `c`, `(a + b) * c` needs no mask, because the store keeps only the low
+/// byte. `(a + b) >> 1` needs one before the shift, which would move the carry into that byte.
+///
 /// Needs: arithmetic and memory already lowered; no 16-bit float, no narrow free variable.
-/// Guarantees: all that `check_widened` checks.
+/// Guarantees: all that `verify_widened` checks.
 Stmt widen_narrow_types(const Stmt &kernel);
 
 /// Stops the compile if a narrow integer is anything but a Load under a Cast, or a Cast under a
 /// Store.
-void check_widened(const Stmt &kernel);
+void verify_widened(const Stmt &kernel);
 
 }  // namespace lanewise

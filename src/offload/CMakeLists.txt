@@ -1,2 +1,7 @@
-target_sources(lanewise PRIVATE bind_arguments.cpp host_facts.cpp offloader.cpp stand_ins.cpp
-                                table_writer.cpp truncate_indices.cpp word_names.cpp)
+target_sources(lanewise_compiler PRIVATE
+    argument_names.cpp
+    bind_arguments.cpp
+    host_facts.cpp
+    offloader.cpp
+    stand_ins.cpp
+    truncate_indices.cpp)

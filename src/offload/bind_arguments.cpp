@@ -3,10 +3,12 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
+#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
-#include "runtime/kernel_table.h"
+#include "ir/words.h"
+#include "table/kernel_table.h"
 
 namespace lanewise {
 namespace {
@@ -45,11 +47,7 @@ public:
         }
     }
 
-    Stmt bind(const Stmt &kernel) {
-        const Stmt result = mutate(kernel);
-        const auto *loop = result.as<For>();
-        return with_body(loop, prologue_.wrap(loop->body));
-    }
+    Stmt bind(const Stmt &kernel) { return with_prologue(apply(kernel), prologue_); }
 
 private:
     struct BufferState {
@@ -83,22 +81,11 @@ private:
             }
             return concat(lanes);
         }
-        if (type.is_bool()) {
-            return NE::make(pass_word(cast<uint32_t>(value)), make_zero(UInt(32)));
+        std::vector<Expr> words = to_words(value);
+        for (Expr &word : words) {
+            word = pass_word(word);
         }
-        if (type.bits() == 64) {
-            const Expr bits = reinterpret(UInt(64), value);
-            const Expr low = pass_word(cast<uint32_t>(bits));
-            const Expr high = pass_word(cast<uint32_t>(bits >> 32));
-            return Reinterpret::make(type, concat({low, high}));
-        }
-        if (type.bits() == 32) {
-            return pass_word(value);
-        }
-        if (type.is_float()) {
-            return Reinterpret::make(type, pass(reinterpret(UInt(16), value)));
-        }
-        return Cast::make(type, pass_word(cast(type.with_bits(32), value)));
+        return from_words(type, words);
     }
 
     /// The kernel's copy of the host variable `op`, converted to `type` by the host.
@@ -115,9 +102,10 @@ private:
             return replacement->defined() ? *replacement : op;
         }
         if (op->type.is_handle()) {
-            user_error("Func \"{}\" uses the pointer \"{}\" in a Vulkan kernel, where an address "
-                       "on the host means nothing. Compute that Func on the host.",
-                       current_func(), op->name);
+            refuse(current_func(),
+                   "uses the pointer \"{}\" in a Vulkan kernel, where an address on the host means "
+                   "nothing. Compute that Func on the host.",
+                   op->name);
         }
         return import(op, op->type);
     }
@@ -218,8 +206,7 @@ private:
                 extent = host_extent(extent, op->name);
             }
         }
-        return Allocate::make(op->name, op->type, op->memory_type, extents, const_true(),
-                              mutate(op->body));
+        return make_array(op->name, op->type, op->memory_type, extents, mutate(op->body));
     }
 
     Expr host_extent(Expr extent, const std::string &owner) {
@@ -251,7 +238,7 @@ private:
     std::vector<Bindings::Binding> enclosing_;  // lets, and loops, which have no value
 };
 
-class ClosedChecker : public ScopedMutator<bool> {
+class ClosedVerifier : public ScopedMutator<bool> {
     using ScopedMutator::visit;
 
     Expr visit(const Variable *op) override {
@@ -277,8 +264,8 @@ Stmt bind_arguments(const Stmt &kernel, KernelArguments &arguments) {
     return ArgumentBinder(kernel, arguments).bind(kernel);
 }
 
-void check_closed(const Stmt &kernel) {
-    ClosedChecker().apply(kernel);
+void verify_closed(const Stmt &kernel) {
+    ClosedVerifier().apply(kernel);
 }
 
 }  // namespace lanewise

@@ -37,6 +37,6 @@ struct KernelArguments {
 Stmt bind_arguments(const Stmt &kernel, KernelArguments &arguments);
 
 /// Stops the compile if `kernel` uses a variable that it does not define, outside those extents.
-void check_closed(const Stmt &kernel);
+void verify_closed(const Stmt &kernel);
 
 }  // namespace lanewise

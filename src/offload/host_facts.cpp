@@ -3,7 +3,7 @@
 #include "ir/bindings.h"
 #include "ir/expressions.h"
 #include "ir/mutator.h"
-#include "runtime/kernel_table.h"
+#include "table/kernel_table.h"
 
 namespace lanewise {
 namespace {
@@ -51,7 +51,7 @@ private:
 }  // namespace
 
 void HostFacts::push(const std::string &name, const Expr &value) {
-    const WordFacts facts = of(value);
+    const ArgumentFacts facts = of(value);
     lets_.push(name, value);
     proven_.push(name, facts.proven);
     likely_.push(name, facts.likely);
@@ -63,8 +63,8 @@ void HostFacts::pop(const std::string &name) {
     likely_.pop(name);
 }
 
-std::vector<WordFacts> HostFacts::of_words(const KernelArguments &arguments) const {
-    std::vector<WordFacts> facts(table::first_offset_word);
+std::vector<ArgumentFacts> HostFacts::of_words(const KernelArguments &arguments) const {
+    std::vector<ArgumentFacts> facts(table::first_offset_word);
     facts.resize(arguments.first_own_word(), {ModulusRemainder(), round_number});
     for (const Expr &word : arguments.words) {
         facts.push_back(of(word));
@@ -72,7 +72,7 @@ std::vector<WordFacts> HostFacts::of_words(const KernelArguments &arguments) con
     return facts;
 }
 
-WordFacts HostFacts::of(const Expr &value) const {
+ArgumentFacts HostFacts::of(const Expr &value) const {
     if (!value.defined() || value.type() != Int(32)) {
         return {};
     }

@@ -15,13 +15,13 @@ public:
     void pop(const std::string &name);
 
     /// One entry for each word that a shader may read.
-    std::vector<WordFacts> of_words(const KernelArguments &arguments) const;
+    std::vector<ArgumentFacts> of_words(const KernelArguments &arguments) const;
 
     /// The value of each let. That of a loop variable is undefined.
     const Scope<Expr> &lets() const { return lets_; }
 
 private:
-    WordFacts of(const Expr &value) const;
+    ArgumentFacts of(const Expr &value) const;
 
     Scope<Expr> lets_;
     Scope<ModulusRemainder> proven_;

@@ -30,7 +30,7 @@ Expr user_context() {
     return Call::make(type_of<void *>(), Call::get_user_context, {}, Call::PureIntrinsic);
 }
 
-Expr device_interface() {
+Expr runtime_interface() {
     return Call::make(type_of<const halide_device_interface_t *>(),
                       table::device_interface_function, {}, Call::Extern);
 }
@@ -103,11 +103,25 @@ VariantEntry entry_of(const ShaderVariant &variant, LaunchWords &words) {
     return entry;
 }
 
+std::vector<BindingEntry> bindings_of(const KernelArguments &arguments, bool has_checks) {
+    std::vector<BindingEntry> bindings;
+    for (const KernelArguments::BufferArgument &buffer : arguments.buffers) {
+        bindings.push_back({buffer.name, buffer.access, table::Role::Buffer});
+    }
+    if (arguments.shader_words() > table::push_constant_words) {
+        bindings.push_back({spill_buffer, table::Read, table::Role::Spill});
+    }
+    if (has_checks) {
+        bindings.push_back({status_buffer, table::Read | table::Write, table::Role::Status});
+    }
+    return bindings;
+}
+
 class InterfaceRenamer : public Mutator {
     using Mutator::visit;
 
     Expr visit(const Call *op) override {
-        return op->name == "halide_vulkan_device_interface" ? device_interface()
+        return op->name == "halide_vulkan_device_interface" ? runtime_interface()
                                                             : Mutator::visit(op);
     }
 };
@@ -135,14 +149,9 @@ void DeviceKernel::add_variant(ShaderVariant variant) {
 
 ShaderInterface shader_interface(const Stmt &kernel, const KernelArguments &arguments) {
     ShaderInterface interface;
-    for (const KernelArguments::BufferArgument &buffer : arguments.buffers) {
-        interface.bindings.push_back(buffer.name);
-    }
-    if (arguments.shader_words() > table::push_constant_words) {
-        interface.bindings.emplace_back(spill_buffer);
-    }
-    if (find_kernel_memory(kernel).find_buffer(status_buffer)) {
-        interface.bindings.emplace_back(status_buffer);
+    const bool has_checks = find_kernel_memory(kernel).find_buffer(status_buffer) != nullptr;
+    for (const BindingEntry &binding : bindings_of(arguments, has_checks)) {
+        interface.bindings.push_back(binding.name);
     }
     interface.push_constant_words = std::min(arguments.shader_words(), table::push_constant_words);
     return interface;
@@ -151,9 +160,11 @@ ShaderInterface shader_interface(const Stmt &kernel, const KernelArguments &argu
 Stmt Offloader::launch(const DeviceKernel &kernel) {
     KernelEntry entry;
     entry.name = kernel.name;
+    const bool has_checks = kernel.status_words > 0;
+    entry.bindings = bindings_of(kernel.arguments, has_checks);
     std::vector<Expr> buffers;
     for (const KernelArguments::BufferArgument &buffer : kernel.arguments.buffers) {
-        entry.buffers.push_back({buffer.name, buffer.access});
+
         buffers.push_back(buffer.handle);
     }
     LaunchWords words(kernel.arguments);
@@ -167,7 +178,6 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
     const int index = static_cast<int>(kernels_.size());
     kernels_.push_back(std::move(entry));
 
-    const bool has_checks = kernel.status_words > 0;
     const Expr status = has_checks ? Variable::make(Handle(), status_buffer) : null_pointer();
     Stmt launch = call_extern_and_assert(table::launch_function,
                                          {user_context(), Variable::make(Handle(), table_variable),
@@ -180,7 +190,7 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
     if (target_.features_any_of({Target::Profile, Target::ProfileByTimer})) {
         // Halide's profiler samples the host, which has to stay in this Func while the kernel runs.
         launch = Block::make(
-            launch, call_extern_and_assert("halide_device_sync_global", {device_interface()}));
+            launch, call_extern_and_assert("halide_device_sync_global", {runtime_interface()}));
     }
     return kernel.arguments.extents.wrap(launch);
 }

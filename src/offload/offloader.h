@@ -2,8 +2,8 @@
 
 #include "memory/variants.h"
 #include "offload/bind_arguments.h"
-#include "offload/table_writer.h"
 #include "spirv/emit_spirv.h"
+#include "table/table_writer.h"
 
 namespace lanewise {
 

@@ -1,6 +1,6 @@
 #include "offload/stand_ins.h"
 
-#include "runtime/kernel_table.h"
+#include "table/kernel_table.h"
 
 #include <algorithm>
 

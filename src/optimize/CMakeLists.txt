@@ -1,4 +1,4 @@
-target_sources(lanewise PRIVATE
+target_sources(lanewise_compiler PRIVATE
     coalesce_wide_threads.cpp
     compute_in_words.cpp
     delay_stores.cpp

@@ -1,6 +1,7 @@
 #include "optimize/coalesce_wide_threads.h"
 
 #include "ir/bindings.h"
+#include "ir/effects.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
@@ -65,8 +66,7 @@ private:
                 op->args.size() == 3 && without_broadcast(op->args[2]).type().is_vector();
         }
         // A thread that stopped would drop the pieces that it has been dealt from others.
-        const std::optional<Intrinsic> own = intrinsic_of(op);
-        independent_ &= own != Intrinsic::Exit && own != Intrinsic::Return;
+        independent_ &= effect_of(op) != Effect::Exit;
         return Mutator::visit(op);
     }
 

@@ -2,6 +2,7 @@
 
 #include "ir/bindings.h"
 #include "ir/dead_lets.h"
+#include "ir/effects.h"
 #include "ir/expressions.h"
 #include "ir/mutator.h"
 #include "optimize/packed_lanes.h"

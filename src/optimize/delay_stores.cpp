@@ -1,7 +1,8 @@
 #include "optimize/delay_stores.h"
 
 #include "ir/bindings.h"
-#include "ir/expressions.h"
+#include "ir/effects.h"
+#include "ir/forms.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
@@ -66,7 +67,11 @@ private:
 
     bool can_wait(const Store *store) const {
         const DeviceBuffer *buffer = memory_.find_buffer(store->name);
-        return buffer && !buffer->read && !has_side_effects(store->value);
+        // Any other vector of indices, or a predicate, would hide in a let what the emitter must
+        // see.
+        const bool is_plain = is_const_one(store->predicate) &&
+                              (store->index.type().is_scalar() || VectorIndex::match(store->index));
+        return is_plain && buffer && !buffer->read && !has_side_effects(store->value);
     }
 
     /// Under fresh names, since a later let may reuse a name whose scope has ended.
@@ -80,10 +85,9 @@ private:
         const auto *narrowing = store->value.type().bits() < 32 ? store->value.as<Cast>() : nullptr;
         const Expr value =
             narrowing ? Cast::make(narrowing->type, bind(narrowing->value)) : bind(store->value);
-        const auto *ramp = store->index.as<Ramp>();
+        const std::optional<VectorIndex> vector = VectorIndex::match(store->index);
         const Expr index =
-            ramp ? Ramp::make(Mul::make(bind(ramp->base.as<Mul>()->a), ramp->lanes), 1, ramp->lanes)
-                 : bind(store->index);
+            vector ? VectorIndex{bind(vector->cell), vector->lanes}.make() : bind(store->index);
         return make_store(store, value, index, store->predicate, store->alignment);
     }
 

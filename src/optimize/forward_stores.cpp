@@ -1,7 +1,7 @@
 #include "optimize/forward_stores.h"
 
 #include "ir/bindings.h"
-#include "ir/expressions.h"
+#include "ir/effects.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"

@@ -1,6 +1,7 @@
 #include "optimize/lane_loop.h"
 
 #include "ir/bindings.h"
+#include "ir/effects.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "ir/lane_reader.h"

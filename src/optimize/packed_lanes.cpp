@@ -1,6 +1,7 @@
 #include "optimize/packed_lanes.h"
 
 #include "ir/bindings.h"
+#include "ir/conversions.h"
 #include "ir/expressions.h"
 
 #include <algorithm>

@@ -8,6 +8,9 @@ namespace lanewise {
 /// rows of an unrolled stencil overlap, but with a stride that is an argument Halide writes one
 /// row's index in several ways, and drivers don't see that they are equal.
 ///
+/// Indices are therefore multiplied out into polynomials, in which `(y + 1) * stride + x` and
+/// `y * stride + (x + stride)` are the same.
+///
 /// It is an optimization: a load moves at most to the start of its own statement, and never out of
 /// a lazy arm.
 Stmt reuse_loads(const Stmt &kernel);

@@ -1,5 +1,6 @@
 #include "optimize/use_dot_products.h"
 
+#include "device/profile.h"
 #include "ir/bindings.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
@@ -75,8 +76,8 @@ class UseDotProducts : public DeviceCodeMutator {
 
 }  // namespace
 
-Stmt use_dot_products(const Stmt &kernel, const Target &target) {
-    return target.has_feature(Target::VulkanV13) ? UseDotProducts().apply(kernel) : kernel;
+Stmt use_dot_products(const Stmt &kernel, const DeviceProfile &device) {
+    return device.has(table::DotProduct) ? UseDotProducts().apply(kernel) : kernel;
 }
 
 }  // namespace lanewise

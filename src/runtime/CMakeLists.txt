@@ -13,8 +13,9 @@ file(CONFIGURE OUTPUT generated/volk_names.h CONTENT "@volk_names@\n" @ONLY)
 # hold a private copy.
 add_library(lanewise_runtime_core OBJECT
     buffers.cpp context.cpp copy_plan.cpp descriptors.cpp device.cpp device_interface.cpp
-    instance.cpp launch.cpp loop_canary.cpp memory.cpp pipelines.cpp profiler.cpp queue.cpp
-    settings.cpp stand_ins.cpp table_reader.cpp transfer.cpp vulkan.cpp)
+    feature_chain.cpp instance.cpp launch.cpp loop_canary.cpp memory.cpp pipelines.cpp profiler.cpp
+    queue.cpp settings.cpp stand_ins.cpp target_string.cpp transfer.cpp vulkan.cpp
+    ../table/table_reader.cpp)
 target_include_directories(lanewise_runtime_core PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(lanewise_runtime_core SYSTEM PRIVATE
     ${VOLK_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)

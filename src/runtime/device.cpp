@@ -4,15 +4,10 @@ namespace lanewise::runtime {
 
 Device::Device(Adapter adapter, Settings settings)
     : settings_(std::move(settings)), adapter_(std::move(adapter)) {
-    const VkPhysicalDeviceFeatures &supported = adapter_.features->head.features;
-    VkPhysicalDeviceFeatures2 features = adapter_.features->head;
-    features.features = {};
+    VkPhysicalDeviceFeatures2 features = adapter_.features->head();
     features.features.robustBufferAccess = settings_.robust_access ? VK_TRUE : VK_FALSE;
-    features.features.shaderInt16 = supported.shaderInt16;
-    features.features.shaderInt64 = supported.shaderInt64;
-    features.features.shaderFloat64 = supported.shaderFloat64;
 
-    std::vector<const char *> extensions = adapter_.features->extensions;
+    std::vector<const char *> extensions = adapter_.features->extensions();
     if (can_push_descriptors(1)) {
         extensions.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
     }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime/kernel_table.h"
+#include "table/kernel_table.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -56,56 +56,6 @@ private:
     std::vector<VkExtensionProperties> all_;
 };
 
-std::unique_ptr<FeatureChain> query_features(VkPhysicalDevice device, uint32_t minor,
-                                             const Extensions &extensions) {
-    auto chain = std::make_unique<FeatureChain>();
-    chain->head.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
-    const auto link = [&](auto &features, VkStructureType tag) {
-        features.sType = tag;
-        features.pNext = std::exchange(chain->head.pNext, &features);
-    };
-    const auto in_vulkan_1_2_or = [&](const char *extension) {
-        if (minor < 2 && extensions.has(extension)) {
-            chain->extensions.push_back(extension);
-            return true;
-        }
-        return minor >= 2;
-    };
-    link(chain->storage16, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES);
-    if (in_vulkan_1_2_or(VK_KHR_8BIT_STORAGE_EXTENSION_NAME)) {
-        link(chain->storage8, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES);
-    }
-    if (in_vulkan_1_2_or(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME)) {
-        link(chain->float16_int8, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES);
-    }
-    if (in_vulkan_1_2_or(VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME)) {
-        link(chain->atomics64, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES);
-    }
-    if (minor >= 3) {
-        link(chain->maintenance4, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES);
-        link(chain->dot_product,
-             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES);
-    }
-    vkGetPhysicalDeviceFeatures2(device, &chain->head);
-    return chain;
-}
-
-uint32_t feature_bits(const FeatureChain &chain) {
-    const auto bit = [](VkBool32 supported, table::Feature feature) {
-        return supported == VK_TRUE ? uint32_t{feature} : 0;
-    };
-    return bit(chain.float16_int8.shaderInt8, table::Int8) |
-           bit(chain.head.features.shaderInt16, table::Int16) |
-           bit(chain.head.features.shaderInt64, table::Int64) |
-           bit(chain.float16_int8.shaderFloat16, table::Float16) |
-           bit(chain.head.features.shaderFloat64, table::Float64) |
-           bit(chain.storage8.storageBuffer8BitAccess, table::Storage8) |
-           bit(chain.storage16.storageBuffer16BitAccess, table::Storage16) |
-           bit(chain.atomics64.shaderBufferInt64Atomics, table::BufferAtomics64) |
-           bit(chain.atomics64.shaderSharedInt64Atomics, table::SharedAtomics64) |
-           bit(chain.dot_product.shaderIntegerDotProduct, table::DotProduct);
-}
-
 DeviceKind kind_of(VkPhysicalDeviceType type) {
     switch (type) {
     case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
@@ -119,6 +69,22 @@ DeviceKind kind_of(VkPhysicalDeviceType type) {
     default:
         return DeviceKind::Other;
     }
+}
+
+SubgroupSizes subgroup_sizes(VkPhysicalDevice device, uint32_t features) {
+    auto properties =
+        tagged<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+    auto usual = tagged<VkPhysicalDeviceSubgroupProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+    auto range = tagged<VkPhysicalDeviceSubgroupSizeControlProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+    properties.pNext = &usual;
+    usual.pNext = (features & table::SubgroupSizeControl) != 0 ? &range : nullptr;
+    vkGetPhysicalDeviceProperties2(device, &properties);
+    if ((range.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0) {
+        return {usual.subgroupSize, 0, 0};
+    }
+    return {usual.subgroupSize, range.minSubgroupSize, range.maxSubgroupSize};
 }
 
 std::optional<Adapter> describe(VkPhysicalDevice device) {
@@ -162,16 +128,19 @@ std::optional<Adapter> describe(VkPhysicalDevice device) {
     }
     vkGetPhysicalDeviceProperties2(device, &properties);
 
-    auto features = query_features(device, minor, extensions);
+    auto chain = std::make_unique<FeatureChain>(
+        minor, [&](std::string_view name) { return extensions.has(name); });
+    const uint32_t features = chain->query(device);
     return Adapter{device,
-                   {basics.deviceName, kind_of(basics.deviceType), minor, feature_bits(*features)},
+                   {basics.deviceName, kind_of(basics.deviceType), minor, features},
                    basics.limits,
                    std::min(sizes.maxMemoryAllocationSize, buffers.maxBufferSize),
                    push.maxPushDescriptors,
                    static_cast<uint32_t>(family - families.begin()),
                    family->timestampValidBits,
+                   subgroup_sizes(device, features),
                    std::string_view(basics.deviceName).substr(0, 8) == "llvmpipe",
-                   std::move(features)};
+                   std::move(chain)};
 }
 
 std::string lower_case(std::string text) {

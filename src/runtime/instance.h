@@ -4,21 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "runtime/feature_chain.h"
 #include "runtime/runtime.h"
 #include "runtime/vulkan.h"
 
 namespace lanewise::runtime {
 
-/// The optional features that kernels may use, as a chain of Vulkan structures.
-struct FeatureChain {
-    VkPhysicalDeviceFeatures2 head{};
-    VkPhysicalDevice16BitStorageFeatures storage16{};
-    VkPhysicalDevice8BitStorageFeatures storage8{};
-    VkPhysicalDeviceShaderFloat16Int8Features float16_int8{};
-    VkPhysicalDeviceShaderAtomicInt64Features atomics64{};
-    VkPhysicalDeviceMaintenance4Features maintenance4{};
-    VkPhysicalDeviceShaderIntegerDotProductFeatures dot_product{};
-    std::vector<const char *> extensions;  // those that the chain relies on
+struct SubgroupSizes {
+    uint32_t usual_size;
+    // The range that a pipeline may ask for. Both are zero if it can't ask.
+    uint32_t least_size;
+    uint32_t most_size;
 };
 
 /// A physical device with Vulkan 1.1 and a compute queue.
@@ -30,6 +26,7 @@ struct Adapter {
     uint32_t max_push_descriptors;  // zero without the extension
     uint32_t queue_family;
     uint32_t timestamp_bits;
+    SubgroupSizes subgroups;
     bool cuts_loops_short;                   // see loop_canary.h
     std::unique_ptr<FeatureChain> features;  // all that it supports
 };

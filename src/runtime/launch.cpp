@@ -15,7 +15,7 @@ constexpr size_t axes = 3;
 
 class Launch {
 public:
-    Launch(Session &session, const TableReader &table, const table::Kernel &kernel,
+    Launch(Session &session, const TableReader &table, const KernelInfo &kernel,
            const int32_t *grid)
         : session_(session), context_(session.context()), scratch_(context_.scratch),
           limits_(context_.device.limits()), table_(table), kernel_(kernel), blocks_(grid),
@@ -23,30 +23,31 @@ public:
 
     void run(const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status) {
         check_threads();
-        check_limit(binding_count(kernel_), "storage buffers",
+        check_limit(kernel_.bindings.size(), "storage buffers",
                     limits_.maxPerStageDescriptorStorageBuffers,
                     "maxPerStageDescriptorStorageBuffers");
-        check_limit(binding_count(kernel_), "storage buffers", limits_.maxPerStageResources,
+        check_limit(kernel_.bindings.size(), "storage buffers", limits_.maxPerStageResources,
                     "maxPerStageResources");
         gather_arguments(words, buffers);
-        const table::Variant &variant = choose_variant();
+        const VariantInfo &variant = choose_variant();
         check_limit(scratch_.words[variant.shared_bytes_word], "bytes of shared memory",
                     limits_.maxComputeSharedMemorySize, "maxComputeSharedMemorySize");
         Pipeline &pipeline =
             context_.pipelines.find(table_, kernel_, variant, scratch_.words.data());
 
-        MemoryPool::Lease spill;
-        if (spills(kernel_)) {
-            spill = bind_words(&scratch_.words[table::push_constant_words],
-                               kernel_.shader_words - table::push_constant_words, false);
-        }
-        MemoryPool::Lease result, canary;
-        if (kernel_.status_words > 0) {
-            result = bind_words(status, kernel_.status_words, true);
+        MemoryPool::Lease spill, result, canary;
+        for (size_t i = 0; i < kernel_.bindings.size(); i++) {
+            if (kernel_.bindings[i].role == table::Role::Spill) {
+                spill = bind_words(i, &scratch_.words[table::push_constant_words],
+                                   kernel_.shader_words - table::push_constant_words, false);
+            } else if (kernel_.bindings[i].role == table::Role::Status) {
+                result = bind_words(i, status, kernel_.status_words, true);
+            }
         }
         Canary watch;
         if (pipeline.has_canary) {
-            canary = bind_words(&watch, sizeof watch / word_bytes, true);
+            scratch_.ranges.emplace_back();
+            canary = bind_words(kernel_.bindings.size(), &watch, sizeof watch / word_bytes, true);
         }
         record(pipeline);
 
@@ -97,14 +98,16 @@ private:
 
     void gather_arguments(const uint32_t *words, halide_buffer_t *const *buffers) {
         scratch_.accesses.clear();
-        scratch_.ranges.clear();
+        scratch_.ranges.assign(kernel_.bindings.size(), {});
         scratch_.words.assign(table::first_offset_word, 0);
-        const Items<table::BufferUse> uses = table_[kernel_.buffers];
-        for (size_t i = 0; i < uses.size(); i++) {
+        for (size_t i = 0; i < kernel_.bindings.size(); i++) {
+            const BindingInfo &binding = kernel_.bindings[i];
             try {
-                bind_buffer(*buffers[i], (uses[i].access & table::Write) != 0);
+                if (binding.role == table::Role::Buffer) {
+                    bind_buffer(i, **buffers++, binding.is_written);
+                }
             } catch (Error &error) {
-                error.prefix("buffer ", table_.text(uses[i].name), ": ");
+                error.prefix("buffer ", binding.name, ": ");
                 throw;
             }
         }
@@ -113,7 +116,7 @@ private:
         scratch_.words.resize(std::max(kernel_.word_count, table::push_constant_words));
     }
 
-    void bind_buffer(const halide_buffer_t &buffer, bool writes) {
+    void bind_buffer(size_t binding, const halide_buffer_t &buffer, bool writes) {
         const auto [allocation, origin] = placement_of(session_, buffer);
         const ByteRange range = byte_range(buffer);
         const int64_t element = buffer.type.bytes();
@@ -135,28 +138,29 @@ private:
             fail("it is not aligned to its ", element, "-byte elements");
         }
         scratch_.words.push_back(static_cast<uint32_t>(offset / element));
-        scratch_.ranges.push_back({allocation->buffer, allocation->offset + begin, end - begin});
+        scratch_.ranges[binding] = {allocation->buffer, allocation->offset + begin, end - begin};
         scratch_.accesses.push_back({&allocation->usage, writes});
     }
 
-    MemoryPool::Lease bind_words(const void *words, size_t count, bool writes) {
+    MemoryPool::Lease bind_words(size_t binding, const void *words, size_t count, bool writes) {
         MemoryPool::Lease memory = context_.allocate(
             context_.arguments, round_up(count * word_bytes, table::range_alignment));
         std::memcpy(memory->mapped, words, count * word_bytes);
         context_.arguments.after_host_write(*memory, 0, memory->size);
-        scratch_.ranges.push_back({memory->buffer, memory->offset, memory->size});
+        scratch_.ranges[binding] = {memory->buffer, memory->offset, memory->size};
         scratch_.accesses.push_back({&memory->usage, writes});
         return memory;
     }
 
-    const table::Variant &choose_variant() const {
+    /// If none suits the device, this gives the last, whose error then says what is missing.
+    const VariantInfo &choose_variant() const {
         const auto holds = [&](const table::Precondition &precondition) {
             return (scratch_.words[precondition.word] & precondition.mask) == precondition.value;
         };
-        const Items<table::Variant> variants = table_[kernel_.variants];
-        return *std::find_if(variants.begin(), variants.end(), [&](const table::Variant &variant) {
-            const Items<table::Precondition> preconditions = table_[variant.preconditions];
-            return std::all_of(preconditions.begin(), preconditions.end(), holds);
+        const std::vector<VariantInfo> &variants = kernel_.variants;
+        return *std::find_if(variants.begin(), variants.end() - 1, [&](const VariantInfo &variant) {
+            return suits(context_.device.adapter(), variant) &&
+                   std::all_of(variant.preconditions.begin(), variant.preconditions.end(), holds);
         });
     }
 
@@ -168,7 +172,7 @@ private:
         vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
         bind_descriptors(batch, *pipeline.layout);
         if (batch.profiler) {
-            batch.profiler->start(batch.commands, table_.text(kernel_.name));
+            batch.profiler->start(batch.commands, kernel_.name);
         }
         dispatch_in_parts(batch.commands, pipeline.layout->pipeline.get());
         if (batch.profiler) {
@@ -232,7 +236,7 @@ private:
     Scratch &scratch_;
     const VkPhysicalDeviceLimits &limits_;
     const TableReader &table_;
-    const table::Kernel &kernel_;
+    const KernelInfo &kernel_;
     const int32_t *blocks_;
     const int32_t *threads_;
 };
@@ -241,12 +245,13 @@ private:
 
 void launch_kernel(Session &session, const TableReader &table, int32_t index, const int32_t *grid,
                    const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status) {
-    session.context().pipelines.admit(table);
-    const Items<table::Kernel> kernels = table[table.header().kernels];
+    // The launch may wait without the lock, and another thread may then empty the cache.
+    const auto known = session.context().pipelines.kernels_of(table);
+    const std::vector<KernelInfo> &kernels = *known;
     if (static_cast<size_t>(index) >= kernels.size()) {
         fail("a launch asks for kernel ", index, " of a table of ", kernels.size());
     }
-    const table::Kernel &kernel = kernels[index];
+    const KernelInfo &kernel = kernels[index];
     std::fill_n(status, kernel.status_words, 0);
     // As on the CPU, a loop without a positive extent runs nothing.
     if (std::any_of(grid, grid + 2 * axes, [](int32_t extent) { return extent <= 0; })) {
@@ -255,7 +260,7 @@ void launch_kernel(Session &session, const TableReader &table, int32_t index, co
     try {
         Launch(session, table, kernel, grid).run(words, buffers, status);
     } catch (Error &error) {
-        error.prefix("can't run kernel ", table.text(kernel.name), ": ");
+        error.prefix("can't run kernel ", kernel.name, ": ");
         throw;
     }
 }

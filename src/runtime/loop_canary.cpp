@@ -180,10 +180,13 @@ private:
 
 }  // namespace
 
-std::vector<uint32_t> with_loop_canary(const uint32_t *begin, const uint32_t *end,
-                                       uint32_t binding) {
-    CanaryAdder adder(begin, end);
-    return adder.has_loop() ? adder.add(binding) : std::vector<uint32_t>();
+bool add_loop_canary(std::vector<uint32_t> &spirv, uint32_t binding) {
+    CanaryAdder adder(spirv.data(), spirv.data() + spirv.size());
+    if (!adder.has_loop()) {
+        return false;
+    }
+    spirv = adder.add(binding);
+    return true;
 }
 
 }  // namespace lanewise::runtime

@@ -22,9 +22,8 @@ struct Canary {
     uint32_t turns = 8;
 };
 
-/// The SPIR-V 1.3 module from `begin` to `end`, with a canary at `binding` of descriptor set 0.
-/// Empty if the module has no loop.
-std::vector<uint32_t> with_loop_canary(const uint32_t *begin, const uint32_t *end,
-                                       uint32_t binding);
+/// Adds a canary, at `binding` of descriptor set 0, to a SPIR-V 1.3 module. Returns false, and
+/// changes nothing, if the module has no loop.
+bool add_loop_canary(std::vector<uint32_t> &spirv, uint32_t binding);
 
 }  // namespace lanewise::runtime

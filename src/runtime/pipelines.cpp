@@ -1,6 +1,7 @@
 #include "runtime/pipelines.h"
 
 #include "runtime/loop_canary.h"
+#include "table/features.h"
 
 #include <array>
 #include <functional>
@@ -8,31 +9,14 @@
 namespace lanewise::runtime {
 namespace {
 
-struct FeatureName {
-    table::Feature feature;
-    const char *name;
-};
-
-constexpr std::array<FeatureName, 10> feature_names{{
-    {table::Int8, "shaderInt8 (target flag vk_int8)"},
-    {table::Int16, "shaderInt16 (target flag vk_int16)"},
-    {table::Int64, "shaderInt64 (target flag vk_int64)"},
-    {table::Float16, "shaderFloat16 (target flag vk_float16)"},
-    {table::Float64, "shaderFloat64 (target flag vk_float64)"},
-    {table::Storage8, "storageBuffer8BitAccess (target flag vk_int8)"},
-    {table::Storage16, "storageBuffer16BitAccess (target flag vk_int16 or vk_float16)"},
-    {table::BufferAtomics64, "shaderBufferInt64Atomics"},
-    {table::SharedAtomics64, "shaderSharedInt64Atomics"},
-    {table::DotProduct, "shaderIntegerDotProduct (target flag vk_v13)"},
-}};
-
 void require_features(const DeviceInfo &device, uint32_t needed) {
     uint32_t missing = needed & ~device.features;
     std::string names;
-    for (const auto &[feature, name] : feature_names) {
-        if ((missing & feature) != 0) {
-            names += (names.empty() ? "" : ", ") + std::string(name);
-            missing &= ~feature;
+    for (const table::FeatureNames &known : table::feature_names) {
+        if ((missing & known.feature) != 0) {
+            names += (names.empty() ? "" : ", ") + std::string(known.vulkan_name());
+            names += known.flag().empty() ? "" : " (target flag " + std::string(known.flag()) + ")";
+            missing &= ~known.feature;
         }
     }
     if (missing != 0) {
@@ -44,40 +28,40 @@ void require_features(const DeviceInfo &device, uint32_t needed) {
     }
 }
 
-void require_version(const DeviceInfo &device, const Items<uint32_t> &spirv) {
-    const uint32_t spirv_minor = spirv[1] >> 8 & 0xff;
-    const uint32_t vulkan_minor = spirv_minor <= 3 ? 1 : (spirv_minor <= 5 ? 2 : 3);
-    if (vulkan_minor > device.vulkan_minor) {
-        fail("it needs Vulkan 1.", vulkan_minor, ", but ", device.name, " has 1.",
-             device.vulkan_minor, ". Remove vk_v1", vulkan_minor, " from the target");
-    }
+bool has_subgroup_size(const Adapter &adapter, uint32_t size) {
+    return size == 0 || size == adapter.subgroups.usual_size ||
+           (size >= adapter.subgroups.least_size && size <= adapter.subgroups.most_size);
 }
 
 }  // namespace
+
+bool suits(const Adapter &adapter, const VariantInfo &variant) {
+    return (variant.features & ~adapter.info.features) == 0 &&
+           has_subgroup_size(adapter, variant.subgroup_size);
+}
 
 size_t PipelineCache::HashKey::operator()(const Key &key) const {
     return std::hash<std::string_view>()(
         {reinterpret_cast<const char *>(key.data()), key.size() * sizeof(uint32_t)});
 }
 
-void PipelineCache::admit(const TableReader &table) {
-    if (valid_tables_.count(table.digest()) == 0) {
-        table.validate();
-        if (valid_tables_.size() >= capacity_) {
-            valid_tables_.clear();
-        }
-        valid_tables_.insert(table.digest());
+std::shared_ptr<const std::vector<KernelInfo>> PipelineCache::kernels_of(const TableReader &table) {
+    if (const auto known = tables_.find(table.digest()); known != tables_.end()) {
+        return known->second;
     }
+    auto kernels = std::make_shared<const std::vector<KernelInfo>>(table.read_kernels());
+    if (tables_.size() >= capacity_) {
+        tables_.clear();
+    }
+    return tables_[table.digest()] = std::move(kernels);
 }
 
-Pipeline &PipelineCache::find(const TableReader &table, const table::Kernel &kernel,
-                              const table::Variant &variant, const uint32_t *words) {
-    const table::Header &header = table.header();
-    const auto place = static_cast<uint32_t>(reinterpret_cast<const char *>(&variant) -
-                                             reinterpret_cast<const char *>(&header));
-    key_ = {header.digest[0], header.digest[1], place};
+Pipeline &PipelineCache::find(const TableReader &table, const KernelInfo &kernel,
+                              const VariantInfo &variant, const uint32_t *words) {
+    key_ = {static_cast<uint32_t>(table.digest()), static_cast<uint32_t>(table.digest() >> 32),
+            variant.spirv.offset, variant.subgroup_size};
     const size_t first_value = key_.size();
-    for (const uint32_t word : table[variant.specializations]) {
+    for (const uint32_t word : variant.specializations) {
         key_.push_back(words[word]);
     }
     if (const auto found = index_.find(key_); found != index_.end()) {
@@ -101,17 +85,18 @@ void PipelineCache::clear() {
     entries_.clear();
 }
 
-Pipeline PipelineCache::create(const TableReader &table, const table::Kernel &kernel,
-                               const table::Variant &variant, const uint32_t *values) {
-    const Items<uint32_t> spirv = table[variant.spirv];
-    require_features(device_.adapter().info, variant.features);
-    require_version(device_.adapter().info, spirv);
-    std::vector<uint32_t> watched;
-    if (device_.adapter().cuts_loops_short) {
-        watched = with_loop_canary(spirv.begin(), spirv.end(), binding_count(kernel));
+Pipeline PipelineCache::create(const TableReader &table, const KernelInfo &kernel,
+                               const VariantInfo &variant, const uint32_t *values) {
+    const Adapter &adapter = device_.adapter();
+    require_features(adapter.info, variant.features);
+    if (!has_subgroup_size(adapter, variant.subgroup_size)) {
+        fail("it needs subgroups of ", variant.subgroup_size, " threads, but those of ",
+             adapter.info.name, " have ", adapter.subgroups.usual_size);
     }
-    const bool has_canary = !watched.empty();
-    const uint32_t bindings = binding_count(kernel) + (has_canary ? 1 : 0);
+    std::vector<uint32_t> spirv = table.spirv_of(variant);
+    auto bindings = static_cast<uint32_t>(kernel.bindings.size());
+    const bool has_canary = adapter.cuts_loops_short && add_loop_canary(spirv, bindings);
+    bindings += has_canary ? 1 : 0;
     if (bindings > device_.limits().maxPerStageDescriptorStorageBuffers) {
         fail("it needs ", bindings,
              " storage buffers, one of them to watch its loops, but the limit on ",
@@ -122,16 +107,17 @@ Pipeline PipelineCache::create(const TableReader &table, const table::Kernel &ke
     const Layout &layout = layout_for(bindings);
 
     auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    code.codeSize = (has_canary ? watched.size() : spirv.size()) * sizeof(uint32_t);
-    code.pCode = has_canary ? watched.data() : spirv.begin();
+    code.codeSize = spirv.size() * sizeof(uint32_t);
+    code.pCode = spirv.data();
     const Owned<VkShaderModule> shader = LANEWISE_VK_CREATE(ShaderModule, device_.handle(), code);
 
-    std::vector<VkSpecializationMapEntry> constants(variant.specializations.count);
+    std::vector<VkSpecializationMapEntry> constants(variant.specializations.size());
     for (uint32_t id = 0; id < constants.size(); id++) {
         constants[id] = {id, id * uint32_t{sizeof(uint32_t)}, sizeof(uint32_t)};
     }
-    const VkSpecializationInfo specialization{variant.specializations.count, constants.data(),
-                                              constants.size() * sizeof(uint32_t), values};
+    const VkSpecializationInfo specialization{static_cast<uint32_t>(constants.size()),
+                                              constants.data(), constants.size() * sizeof(uint32_t),
+                                              values};
 
     auto info = tagged<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
     info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
@@ -139,6 +125,12 @@ Pipeline PipelineCache::create(const TableReader &table, const table::Kernel &ke
     info.stage.module = shader.get();
     info.stage.pName = "main";
     info.stage.pSpecializationInfo = constants.empty() ? nullptr : &specialization;
+    auto subgroups = tagged<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+    subgroups.requiredSubgroupSize = variant.subgroup_size;
+    if (variant.subgroup_size != 0 && adapter.subgroups.most_size != 0) {
+        info.stage.pNext = &subgroups;
+    }
     info.layout = layout.pipeline.get();
     VkPipeline pipeline = VK_NULL_HANDLE;
     const VkResult result =

@@ -2,12 +2,12 @@
 
 #include <list>
 #include <map>
+#include <memory>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "runtime/queue.h"
-#include "runtime/table_reader.h"
+#include "table/table_reader.h"
 
 namespace lanewise::runtime {
 
@@ -25,6 +25,9 @@ struct Pipeline {
     bool has_canary;  // in one more binding, after the kernel's own
 };
 
+/// Whether the device has the features and the subgroup size that `variant` needs.
+bool suits(const Adapter &adapter, const VariantInfo &variant);
+
 /// Creates a pipeline for each variant and set of specialization values when it is first
 /// launched, and keeps those used most recently.
 class PipelineCache {
@@ -32,33 +35,34 @@ public:
     PipelineCache(const Device &device, Queue &queue, size_t capacity)
         : device_(device), queue_(queue), capacity_(capacity) {}
 
-    /// Validates a table, unless that has been done.
-    void admit(const TableReader &table);
+    /// The kernels of a table, which is read when it is first seen.
+    std::shared_ptr<const std::vector<KernelInfo>> kernels_of(const TableReader &table);
 
-    /// The result is valid until the next call.
-    /// Rejects: a variant that needs a feature or a Vulkan version that the device lacks.
-    Pipeline &find(const TableReader &table, const table::Kernel &kernel,
-                   const table::Variant &variant, const uint32_t *words);
+    /// The pipeline of `variant` for these words. It is valid until the next call.
+    /// Rejects: a variant that does not suit the device.
+    Pipeline &find(const TableReader &table, const KernelInfo &kernel, const VariantInfo &variant,
+                   const uint32_t *words);
 
     /// Needs: the queue is idle.
     void clear();
 
 private:
-    // The table's digest, the variant's place in it, then the specialization values.
+    // The table's digest, the place of the variant's SPIR-V in it, its subgroup size, then the
+    // specialization values.
     using Key = std::vector<uint32_t>;
     struct HashKey {
         size_t operator()(const Key &key) const;
     };
     using Entries = std::list<std::pair<Key, Pipeline>>;
 
-    Pipeline create(const TableReader &table, const table::Kernel &kernel,
-                    const table::Variant &variant, const uint32_t *values);
+    Pipeline create(const TableReader &table, const KernelInfo &kernel, const VariantInfo &variant,
+                    const uint32_t *values);
     const Layout &layout_for(uint32_t bindings);
 
     const Device &device_;
     Queue &queue_;
     size_t capacity_;
-    std::unordered_set<uint64_t> valid_tables_;
+    std::unordered_map<uint64_t, std::shared_ptr<const std::vector<KernelInfo>>> tables_;
     std::map<uint32_t, Layout> layouts_;
     Entries entries_;  // least recently used first
     std::unordered_map<Key, Entries::iterator, HashKey> index_;

@@ -1,8 +1,11 @@
+target_sources(lanewise_compiler PRIVATE expand_ramps.cpp verify_printable.cpp)
+if(NOT LANEWISE_VULKAN)
+    return()
+endif()
+
 find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
 
-target_sources(lanewise PRIVATE capabilities.cpp emit_spirv.cpp function_builder.cpp
-                                module_builder.cpp operations.cpp resources.cpp validate.cpp)
-target_link_libraries(lanewise PRIVATE SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static)
-# Drivers and layers have their own SPIRV-Tools, which must not bind to this one.
-target_link_options(lanewise PRIVATE LINKER:--exclude-libs,libSPIRV-Tools.a)
+target_sources(lanewise_compiler PRIVATE capabilities.cpp emit_spirv.cpp function_builder.cpp
+                                         module_builder.cpp operations.cpp resources.cpp validate.cpp)
+target_link_libraries(lanewise_compiler PRIVATE SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static)

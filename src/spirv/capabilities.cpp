@@ -1,7 +1,6 @@
 #include "spirv/capabilities.h"
 
-#include "ir/errors.h"
-#include "runtime/kernel_table.h"
+#include "table/kernel_table.h"
 
 namespace lanewise::spirv {
 namespace {
@@ -9,17 +8,17 @@ namespace {
 struct OptionalType {
     bool is_float;
     int bits;
-    Target::Feature flag;
+
     spv::Capability capability;
     table::Feature feature;
 };
 
 constexpr OptionalType optional_types[] = {
-    {false, 8, Target::VulkanInt8, spv::Capability::Int8, table::Int8},
-    {false, 16, Target::VulkanInt16, spv::Capability::Int16, table::Int16},
-    {false, 64, Target::VulkanInt64, spv::Capability::Int64, table::Int64},
-    {true, 16, Target::VulkanFloat16, spv::Capability::Float16, table::Float16},
-    {true, 64, Target::VulkanFloat64, spv::Capability::Float64, table::Float64},
+    {false, 8, spv::Capability::Int8, table::Int8},
+    {false, 16, spv::Capability::Int16, table::Int16},
+    {false, 64, spv::Capability::Int64, table::Int64},
+    {true, 16, spv::Capability::Float16, table::Float16},
+    {true, 64, spv::Capability::Float64, table::Float64},
 };
 
 /// Null for the types that every device has.
@@ -36,13 +35,13 @@ const OptionalType *find_optional_type(Type type) {
 
 void Capabilities::require_arithmetic(Type type) {
     if (const OptionalType *optional = find_optional_type(type)) {
-        check_target_has(type);
+        device_.require(type, func);
         add(optional->capability, optional->feature);
     }
 }
 
 void Capabilities::require_storage(Type type) {
-    check_target_has(type);
+    device_.require(type, func);
     if (type.bits() == 8) {
         add(spv::Capability::StorageBuffer8BitAccess, table::Storage8);
     } else if (type.bits() == 16) {
@@ -53,7 +52,7 @@ void Capabilities::require_storage(Type type) {
 }
 
 void Capabilities::require_conversion(Type type) {
-    check_target_has(type);
+    device_.require(type, func);
     converted_.insert(type.element_of());
 }
 
@@ -83,21 +82,12 @@ void Capabilities::require_dot_products() {
 
 std::vector<std::string> Capabilities::extensions() const {
     std::vector<std::string> names;
-    if ((features_ & table::Storage8) != 0) {
-        names.emplace_back("SPV_KHR_8bit_storage");
-    }
-    if ((features_ & table::DotProduct) != 0) {
-        names.emplace_back("SPV_KHR_integer_dot_product");
+    for (const table::FeatureNames &known : table::feature_names) {
+        if ((features_ & known.feature) != 0 && !known.spirv_extension.empty()) {
+            names.emplace_back(known.spirv_extension);
+        }
     }
     return names;
-}
-
-void Capabilities::check_target_has(Type type) const {
-    const OptionalType *optional = find_optional_type(type);
-    if (optional && !target_.has_feature(optional->flag)) {
-        user_error("Func \"{}\" uses {} in a Vulkan kernel. Add {} to the Target.", func,
-                   type.element_of(), Target::feature_to_name(optional->flag));
-    }
 }
 
 void Capabilities::add(spv::Capability capability, uint32_t feature) {

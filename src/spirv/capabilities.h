@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/profile.h"
 #include "ir/halide.h"
 
 #include <spirv/unified1/spirv.hpp11>
@@ -8,10 +9,10 @@
 
 namespace lanewise::spirv {
 
-/// The capabilities that one module uses. Asking for one that the Target lacks is a user error.
+/// The capabilities that one module uses. Asking for one that the device lacks is a user error.
 class Capabilities {
 public:
-    explicit Capabilities(const Target &target) : target_(target) {}
+    explicit Capabilities(const DeviceProfile &device) : device_(device) {}
 
     /// The Func that an error blames.
     std::string func;
@@ -39,10 +40,9 @@ public:
     uint32_t features() const { return features_; }
 
 private:
-    void check_target_has(Type type) const;
     void add(spv::Capability capability, uint32_t feature);
 
-    Target target_;
+    const DeviceProfile &device_;
     std::set<spv::Capability> capabilities_{spv::Capability::Shader};
     uint32_t features_ = 0;
     std::set<Type> converted_;

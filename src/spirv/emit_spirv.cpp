@@ -1,7 +1,9 @@
 #include "spirv/emit_spirv.h"
 
+#include "device/profile.h"
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
@@ -100,10 +102,12 @@ private:
             print_branch(branch);
         } else if (const auto *loop = s.as<For>()) {
             print_loop(loop);
+        } else if (const std::optional<Barrier> barrier = Barrier::match(s)) {
+            print_barrier(*barrier);
         } else if (const auto *evaluate = s.as<Evaluate>()) {
             print_effect(evaluate->value);
-        } else if (const auto *atomic = s.as<Atomic>()) {
-            print_compare_and_swap_loop(atomic);
+        } else if (const std::optional<CompareAndSwapLoop> swap = CompareAndSwapLoop::match(s)) {
+            print_compare_and_swap_loop(*swap);
         } else if (const auto *allocate = s.as<Allocate>()) {
             resources_.push_array(allocate);
             print(allocate->body);
@@ -165,24 +169,19 @@ private:
     void print_effect(const Expr &e) {
         if (as_intrinsic(e, Intrinsic::Return)) {
             function_.return_from_thread();
-        } else if (const Call *barrier = Call::as_intrinsic(e, {Call::gpu_thread_barrier})) {
-            print_barrier(barrier);
+
         } else if (!is_const(e)) {
             print(e);
         }
     }
 
-    void print_barrier(const Call *op) {
+    void print_barrier(const Barrier &barrier) {
         using Semantics = spv::MemorySemanticsMask;
-        const std::optional<int64_t> mask = as_const_int(op->args[0]);
-        if (!mask) {
-            unknown(Expr(op));
-        }
         uint32_t semantics = 0;
-        if ((*mask & CodeGen_GPU_Dev::MemoryFenceType::Device) != 0) {
+        if ((barrier.fences & Barrier::Device) != 0) {
             semantics |= word(Semantics::AcquireRelease) | word(Semantics::UniformMemory);
         }
-        if ((*mask & CodeGen_GPU_Dev::MemoryFenceType::Shared) != 0) {
+        if ((barrier.fences & Barrier::Shared) != 0) {
             semantics |= word(Semantics::AcquireRelease) | word(Semantics::WorkgroupMemory);
         }
         const Id workgroup = module_.uint_constant(word(spv::Scope::Workgroup));
@@ -190,32 +189,16 @@ private:
                             {workgroup, workgroup, module_.uint_constant(semantics)});
     }
 
-    /// Prints `Atomic { let old = buffer[i]; more lets; buffer[i] = desired }`.
-    void print_compare_and_swap_loop(const Atomic *op) {
-        const auto *first = op->body.as<LetStmt>();
-        const auto *load = first ? first->value.as<Load>() : nullptr;
-        if (!load) {
-            unknown(Stmt(op));
-        }
+    void print_compare_and_swap_loop(const CompareAndSwapLoop &swap) {
+        const Load *load = swap.load();
         const Type type = load->type;
         const AtomicAccess access = atomic_access(load->name, type, load->index);
         const Id initial =
             function_.value(Op::OpAtomicLoad, type, {access.pointer, access.scope, access.relaxed});
         function_.loop(type, initial, [&](Id expected) {
-            std::vector<const std::string *> bound{&first->name};
-            values_.push(first->name, expected);
-            const Stmt *rest = &first->body;
-            while (const auto *let = rest->as<LetStmt>()) {
-                values_.push(let->name, print(let->value));
-                bound.push_back(&let->name);
-                rest = &let->body;
-            }
-            const auto *store = rest->as<Store>();
-            if (!store || store->name != load->name || !equal(store->index, load->index)) {
-                unknown(Stmt(op));
-            }
-            const Id found = compare_and_swap(access, type, expected, print(store->value));
-            unbind(bound);
+            const ScopedBinding<Id> old(values_, swap.old_name, expected);
+            const Id found =
+                compare_and_swap(access, type, expected, print(swap.lets.wrap(swap.desired)));
             function_.leave_loop_unless(
                 function_.value(Op::OpINotEqual, Bool(), {found, expected}));
             return found;
@@ -308,18 +291,11 @@ private:
 
     /// Where an aligned dense access lies in an array of vectors.
     static Expr vector_index(const Expr &index) {
-        const auto *ramp = index.as<Ramp>();
-        if (!ramp) {
+        const std::optional<VectorIndex> vector = VectorIndex::match(index);
+        if (!vector) {
             unknown(index);
         }
-        if (const std::optional<int64_t> base = as_const_int(ramp->base)) {
-            return static_cast<int>(*base / ramp->lanes);
-        }
-        const auto *product = ramp->base.as<Mul>();
-        if (product && is_const(product->b, ramp->lanes)) {
-            return product->a;
-        }
-        return ramp->base >> make_const(UInt(32), ctz64(ramp->lanes));
+        return vector->cell;
     }
 
     FunctionBuilder &function_;
@@ -331,12 +307,13 @@ private:
 }  // namespace
 }  // namespace spirv
 
-Shader emit_spirv(const Stmt &kernel, const ShaderInterface &interface, const Target &target) {
+Shader emit_spirv(const Stmt &kernel, const ShaderInterface &interface,
+                  const DeviceProfile &device) {
     const auto *outermost = kernel.as<For>();
     if (!outermost) {
         spirv::unknown(kernel);
     }
-    spirv::ModuleBuilder module(target);
+    spirv::ModuleBuilder module(device);
     module.capabilities().func = func_of_loop(outermost->name);
     spirv::FunctionBuilder function(module);
     spirv::Resources resources(function, kernel, interface);

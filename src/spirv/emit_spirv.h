@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/profile.h"
 #include "ir/halide.h"
 
 namespace lanewise {
@@ -19,9 +20,10 @@ struct Shader {
 
 /// Prints `kernel` as a SPIR-V 1.3 module, node for node.
 ///
-/// Needs: what check_printable checks.
+/// Needs: what verify_printable checks.
 /// Guarantees: the bytes depend on no name in the kernel.
-/// Rejects: a type that `target` has no flag for.
-Shader emit_spirv(const Stmt &kernel, const ShaderInterface &interface, const Target &target);
+/// Rejects: a type that `device` has no flag for.
+Shader emit_spirv(const Stmt &kernel, const ShaderInterface &interface,
+                  const DeviceProfile &device);
 
 }  // namespace lanewise

@@ -1,5 +1,6 @@
 #include "spirv/module_builder.h"
 
+#include "device/profile.h"
 #include "ir/errors.h"
 
 namespace lanewise::spirv {
@@ -28,8 +29,8 @@ void append_instruction(Words &section, spv::Op op, const Words &operands) {
     section.insert(section.end(), operands.begin(), operands.end());
 }
 
-ModuleBuilder::ModuleBuilder(const Target &target)
-    : capabilities_(target), glsl_instructions_(fresh_id()), entry_point_(fresh_id()) {}
+ModuleBuilder::ModuleBuilder(const DeviceProfile &device)
+    : capabilities_(device), glsl_instructions_(fresh_id()), entry_point_(fresh_id()) {}
 
 Id ModuleBuilder::type(Type type) {
     if (type.is_vector()) {
@@ -110,9 +111,9 @@ Id ModuleBuilder::input_variable(spv::BuiltIn builtin) {
     return id;
 }
 
-void ModuleBuilder::decorate(Id target, spv::Decoration decoration, const Words &literals) {
+void ModuleBuilder::decorate(Id device, spv::Decoration decoration, const Words &literals) {
     append_instruction(annotations_, spv::Op::OpDecorate,
-                       join({target, word(decoration)}, literals));
+                       join({device, word(decoration)}, literals));
 }
 
 void ModuleBuilder::decorate_first_member(Id type, spv::Decoration decoration,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/profile.h"
 #include "spirv/capabilities.h"
 
 #include <array>
@@ -21,7 +22,7 @@ void append_instruction(Words &section, spv::Op op, const Words &operands);
 /// calls, and nothing is named, so equal calls give equal bytes.
 class ModuleBuilder {
 public:
-    explicit ModuleBuilder(const Target &target);
+    explicit ModuleBuilder(const DeviceProfile &device);
 
     Capabilities &capabilities() { return capabilities_; }
     Id fresh_id() { return next_id_++; }
@@ -54,7 +55,7 @@ public:
     /// The variable of an input that has three 32-bit lanes.
     Id input_variable(spv::BuiltIn builtin);
 
-    void decorate(Id target, spv::Decoration decoration, const Words &literals = {});
+    void decorate(Id device, spv::Decoration decoration, const Words &literals = {});
     void decorate_first_member(Id type, spv::Decoration decoration, const Words &literals = {});
 
     void set_thread_counts(const std::array<uint32_t, 3> &counts) { thread_counts_ = counts; }

@@ -2,6 +2,7 @@
 
 #include "ir/errors.h"
 #include "ir/expressions.h"
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -198,15 +199,6 @@ Id print_dot_product(FunctionBuilder &function, const Call *op, const Words &ope
     return sum == op->type ? result : function.value(Op::OpBitcast, op->type, {result});
 }
 
-std::string name_without_type(const Call *op) {
-    for (const char *suffix : {"_f16", "_f32", "_f64"}) {
-        if (ends_with(op->name, suffix)) {
-            return op->name.substr(0, op->name.rfind('_'));
-        }
-    }
-    return op->name;
-}
-
 Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) {
     const Type type = op->type;
     if (intrinsic_of(op) == Intrinsic::MultiplyHigh) {
@@ -228,7 +220,8 @@ Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) 
         unknown_operation(op);
     }
 
-    const std::string name = name_without_type(op);
+    const std::optional<MathCall> math = MathCall::match(op);
+    const std::string &name = math ? math->function : op->name;
     if (const auto instruction = look_up(call_instructions, name, op->args[0].type())) {
         return function.value(*instruction, type, operands);
     }

@@ -1,23 +1,38 @@
 #include "spirv/validate.h"
 
+#include "device/profile.h"
 #include "ir/errors.h"
 #include "lanewise/audit.h"
 
 #include <spirv-tools/libspirv.hpp>
+#include <spirv/unified1/spirv.hpp11>
 
 namespace lanewise {
 namespace {
 
-spv_target_env environment_of(const Target &target) {
-    if (target.has_feature(Target::VulkanV13)) {
-        return SPV_ENV_VULKAN_1_3;
-    }
-    return target.has_feature(Target::VulkanV12) ? SPV_ENV_VULKAN_1_2 : SPV_ENV_VULKAN_1_1;
+spv_target_env environment_of(const DeviceProfile &device) {
+    constexpr spv_target_env environments[] = {SPV_ENV_VULKAN_1_1, SPV_ENV_VULKAN_1_2,
+                                               SPV_ENV_VULKAN_1_3};
+    return environments[device.vulkan_minor - 1];
 }
 
 spvtools::MessageConsumer append_to(std::string &messages) {
     return [&messages](spv_message_level_t, const char *, const spv_position_t &,
                        const char *message) { messages += message; };
+}
+
+/// Whether the linked SPIRV-Tools can parse the module's capabilities, which come first. If it is
+/// older than one of them, it would refuse a module that is valid.
+bool knows_capabilities(const spvtools::SpirvTools &tools, const std::vector<uint32_t> &spirv) {
+    constexpr size_t header_words = 5;
+    constexpr uint32_t capability =
+        2 << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpCapability);
+    size_t end = header_words;
+    while (end + 1 < spirv.size() && spirv[end] == capability) {
+        end += 2;
+    }
+    std::string text;
+    return end == header_words || tools.Disassemble(spirv.data(), end, &text);
 }
 
 void require_clean_audit(const std::vector<uint32_t> &spirv) {
@@ -36,10 +51,13 @@ void require_clean_audit(const std::vector<uint32_t> &spirv) {
 
 }  // namespace
 
-void validate_spirv(const std::vector<uint32_t> &spirv, const Target &target) {
+void validate_spirv(const std::vector<uint32_t> &spirv, const DeviceProfile &device) {
     std::string messages;
-    spvtools::SpirvTools tools(environment_of(target));
+    spvtools::SpirvTools tools(environment_of(device));
     tools.SetMessageConsumer(append_to(messages));
+    if (!knows_capabilities(tools, spirv)) {
+        return;
+    }
     // Naming every id for a message that may never come takes a second parse of the module.
     spvtools::ValidatorOptions options;
     options.SetFriendlyNames(false);

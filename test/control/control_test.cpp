@@ -1,10 +1,11 @@
-#include "control/check_control.h"
+#include "control/control_statements.h"
 #include "control/random_kernel.h"
-#include "control/statements.h"
 #include "control/uniformity.h"
-#include "driver/vulkan_passes.h"
+#include "control/verify_control.h"
+#include "driver/vulkan_kernels.h"
 #include "interpreter/kernel_builder.h"
 #include "ir/errors.h"
+#include "ir/forms.h"
 #include "ir/kernel_memory.h"
 #include "support/pipelines.h"
 
@@ -82,8 +83,9 @@ TEST_F(CheckedIndex, DroppingTheCheckReadsOutOfBounds) {
 TEST_F(CheckedIndex, APlainReturnStrandsTheWorkgroup) {
     const Stmt naive = kernel({IfThenElse::make(!is_valid, leave()), produce, barrier(), consume});
     EXPECT_EQ(fault_of(machine, naive), Fault::DivergentBarrier);
-    EXPECT_THAT(error_of<InternalError>(
-                    [&] { check_uniform_barriers(naive, ControlFeatures::of(DeviceAPI::Vulkan)); }),
+    EXPECT_THAT(error_of<InternalError>([&] {
+                    verify_uniform_barriers(naive, ControlFeatures::of(DeviceAPI::Vulkan));
+                }),
                 HasSubstr("may return before a barrier"));
 }
 
@@ -220,7 +222,7 @@ TEST(Control, ALoopThatCantBeRepairedShowsTheBarrierTheBranchAndTheCause) {
     EXPECT_THAT(error_of([&] { lower(kernel, DeviceAPI::WebGPU); }),
                 AllOf(HasSubstr("Func \"f\""), HasSubstr("gpu_thread_barrier(2)"),
                       HasSubstr("for (i, 0, "), HasSubstr("a load from in")));
-    EXPECT_THAT(error_of<InternalError>([&] { check_uniform_barriers(kernel, {}); }),
+    EXPECT_THAT(error_of<InternalError>([&] { verify_uniform_barriers(kernel, {}); }),
                 HasSubstr("only some threads"));
 }
 
@@ -230,7 +232,7 @@ TEST(Control, WhatItCantLowerIsRefused) {
                 HasSubstr("barrier inside an expression"));
     const Stmt update = store("h", 0, require(load("h", 0) < 9, load("h", 0) + 1));
     EXPECT_THAT(error_of([&] { lower(make_kernel(1, 4, 0, {Atomic::make("h", "", update)})); }),
-                HasSubstr("atomic update of Func \"h\""));
+                HasSubstr("Func \"h\" has an atomic update"));
     EXPECT_THAT(error_of([] { lower(barrier()); }), HasSubstr("outermost loop"));
 }
 
@@ -360,7 +362,7 @@ TEST(ControlProperty, RandomKernelsKeepTheirMeaningAndNeverDiverge) {
 TEST(Control, RandomKernelsBecomeValidSpirv) {
     for (uint64_t seed = 0; seed < 12; seed++) {
         const Stmt kernel = make_random_kernel(seed, DeviceAPI::Vulkan).kernel;
-        EXPECT_NO_THROW(offload_vulkan_kernels(kernel, core_target(), {})) << "seed " << seed;
+        EXPECT_NO_THROW(offload_vulkan_kernels(kernel, {}, core_target(), {})) << "seed " << seed;
     }
 }
 

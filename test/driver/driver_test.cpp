@@ -1,4 +1,4 @@
-#include "legalize/check_legal.h"
+#include "legalize/verify_legal.h"
 #include "support/pipelines.h"
 #include "support/scratch.h"
 #include "support/spirv_text.h"
@@ -123,7 +123,7 @@ TEST(Driver, AHostLaneLimitSplitsHostLoops) {
     Options options;
     options.host_lane_limit = 3;
     options.on_kernel = [&](const CompiledKernel &kernel) {
-        check_legal(kernel.variants.at(0).ir, LaneLimits::up_to(3));
+        verify_legal(kernel.variants.at(0).ir, LaneLimits::up_to(3));
         loops++;
     };
     enable(limited, get_host_target(), options);

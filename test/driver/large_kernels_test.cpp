@@ -45,7 +45,7 @@ TEST(LargeKernels, PastTheLimitAKernelIsRefusedByName) {
     }
 }
 
-TEST(LargeKernels, AReportCanBePrintedAndFreedOnASmallStack) {
+TEST(LargeKernelsSlow, AReportCanBePrintedAndFreedOnASmallStack) {
     const Var x("x");
     const ImageParam image(Int(32), 1);
     auto kernels = inspect(at_4096_lanes(image(clamp(image(x), 0, 9)), x), core_target());

@@ -1,11 +1,11 @@
 #include "fuzz/interpreted_kernels.h"
 
+#include "atomics/remove_mutexes.h"
 #include "interpreter/arithmetic.h"
 #include "interpreter/interpreter.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
 #include "lower/lower_arithmetic.h"
-#include "lower/remove_mutexes.h"
 #include "support/pipelines.h"
 
 namespace lanewise::test {
@@ -26,13 +26,14 @@ Expr pointer_to(std::vector<Expr> values) {
 
 /// The interpreter lacks a few operations, such as lerp. Those alone go through Lanewise.
 Stmt for_interpreter(const Stmt &kernel) {
-    return lower_arithmetic_except(remove_mutexes(kernel), all_types_target(), [](const Expr &e) {
-        const auto *call = e.as<Call>();
-        return !call || call->type.is_handle() || lane_function(call) ||
-               starts_with(call->name, "halide_error") ||
-               call->is_intrinsic({Call::if_then_else, Call::require, Call::unreachable,
-                                   Call::gpu_thread_barrier});
-    });
+    return lower_arithmetic_except(
+        remove_mutexes(kernel), vulkan_profile(all_types_target()), [](const Expr &e) {
+            const auto *call = e.as<Call>();
+            return !call || call->type.is_handle() || lane_function(call) ||
+                   starts_with(call->name, "halide_error") ||
+                   call->is_intrinsic({Call::if_then_else, Call::require, Call::unreachable,
+                                       Call::gpu_thread_barrier});
+        });
 }
 
 /// `buffer` with `bytes` for its host side, and `dirty` for its only flag.

@@ -1,24 +1,15 @@
 // Random vector IR must mean the same after a rewrite as before it, in the interpreter.
-#include "fixup/check_printable.h"
-#include "fixup/compare_int64_unsigned.h"
-#include "fixup/expand_ramps.h"
-#include "fixup/hide_negations.h"
-#include "fixup/subtract_negative_multiples.h"
+#include "driver/pass_lists.h"
+#include "driver/pass_runner.h"
 #include "fuzz/ir_to_cpp.h"
 #include "fuzz/random_ir.h"
 #include "interpreter/interpreter.h"
 #include "ir/errors.h"
-#include "legalize/check_legal.h"
 #include "legalize/legalize_vectors.h"
-#include "lower/lower_arithmetic.h"
-#include "lower/lower_atomics.h"
-#include "memory/lower_memory.h"
-#include "narrow/widen_narrow_types.h"
-#include "optimize/compute_in_words.h"
-#include "optimize/delay_stores.h"
-#include "optimize/reuse_loads.h"
+#include "legalize/verify_legal.h"
 #include "spirv/emit_spirv.h"
 #include "spirv/validate.h"
+#include "support/pipelines.h"
 
 #include <gmock/gmock.h>
 
@@ -84,13 +75,14 @@ using Legalizer = std::function<Stmt(const Stmt &, const LaneLimits &)>;
 Property legalizer_keeps_meaning(const Legalizer &legalize) {
     return [=](Choices &choices) {
         const int limit = choices.among({4, 4, 4, 1, 2, 3, 16});
-        const LaneLimits limits =
-            limit == 16 ? LaneLimits::of(DeviceAPI::OpenCL).value() : LaneLimits::up_to(limit);
+        const LaneLimits limits = limit == 16
+                                      ? DeviceProfile::of(DeviceAPI::OpenCL, Target()).value().lanes
+                                      : LaneLimits::up_to(limit);
         const int x = choices.below(64);
         const Stmt program = random_vector_program(choices, IrDialect::Anything);
         return compare(program, x, fmt::format("a limit of {} lanes", limit), [&] {
             Stmt legal = legalize(program, limits);
-            check_legal(legal, limits);
+            verify_legal(legal, limits);
             return legal;
         });
     };
@@ -102,22 +94,25 @@ TEST(IrFuzz, LegalizingKeepsTheMeaning) {
     EXPECT_FALSE(failure) << failure.value_or("");
 }
 
-/// The passes from `lower_atomics` on, with their checkers. The result must make a valid module.
+/// The passes that follow the control passes, with their verifiers. The result must make a valid
+/// module.
 Stmt lower_for_vulkan(const Stmt &program, const Target &target, const Assumptions &assumptions) {
-    Stmt s = lower_arithmetic(lower_atomics(program, target), target);
-    s = lower_memory(reuse_loads(s), target, {WordFacts{}}, assumptions);
-    check_memory(s);
-    s = widen_narrow_types(compute_in_words(s));
-    check_widened(s);
-    s = delay_stores(legalize_vectors(s, LaneLimits::up_to(4)));
-    check_legal(s, LaneLimits::up_to(4));
+    PassContext context(vulkan_profile(target));
+    context.argument_facts = {ArgumentFacts{}};
+    context.assumptions = assumptions;
 
-    s = For::make("f.s0.x.block_id_x", 0, 1, ForType::GPUBlock, Partition::Never, DeviceAPI::Vulkan,
-                  s);
-    s = compare_int64_unsigned(hide_negations(subtract_negative_multiples(expand_ramps(s))));
-    check_printable(s);
-    validate_spirv(emit_spirv(s, {{"in", "out"}, 1}, target).spirv, target);
-    return s.as<For>()->body;
+    // The program reads its one argument as a bound kernel does.
+    PassList passes;
+    std::copy_if(vulkan_kernel_passes.begin(), vulkan_kernel_passes.end(),
+                 std::back_inserter(passes),
+                 [](const Pass &pass) { return std::string(pass.name) != "bind_arguments"; });
+    PassRunner runner("fuzzed", For::make("f.s0.x.block_id_x", 0, 1, ForType::GPUBlock,
+                                          Partition::Never, DeviceAPI::Vulkan, program));
+    runner.run(passes, context);
+    runner.run(vulkan_variant_passes, context);
+    validate_spirv(emit_spirv(runner.kernel(), {{"in", "out"}, 1}, context.device).spirv,
+                   context.device);
+    return runner.kernel().as<For>()->body;
 }
 
 std::optional<std::string> vulkan_passes_keep_meaning(Choices &choices) {

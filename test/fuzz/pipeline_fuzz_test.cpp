@@ -219,7 +219,10 @@ TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
     };
     const auto failure = find_failure(property, campaign);
     ASSERT_FALSE(failure) << failure.value_or("");
-    EXPECT_GE(same, campaign.cases / 2) << "Too few cases could be compared.";
+    // Among other seeds there are schedules that Halide refuses. campaign.py counts those.
+    if (get_env_variable("LANEWISE_FUZZ_SEED").empty()) {
+        EXPECT_EQ(same, campaign.cases) << "Every fixed seed has to be compared.";
+    }
 }
 
 TEST(VulkanFuzz, APlantedBugIsFoundAndShrunk) {

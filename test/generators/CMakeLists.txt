@@ -8,7 +8,7 @@ set(shared FROM test_generators FEATURES vulkan)
 add_lanewise_library(brighten ${shared} USE_RUNTIME test_runtime REGISTRATION registration)
 add_lanewise_library(brighten_c_backend ${shared} GENERATOR brighten C_BACKEND)
 add_lanewise_library(brighten_multitarget ${shared} GENERATOR brighten USE_RUNTIME test_runtime
-                     TARGETS host-strict_float host PARAMS lanes=7)
+                     TARGETS host-strict_float host PARAMS lanes=7 lanewise.disabled_passes=reuse_loads)
 add_lanewise_library(cube ${shared} USE_RUNTIME test_runtime
                      AUTOSCHEDULER Halide::Mullapudi2016
                      PARAMS autoscheduler.experimental_gpu_schedule=1)

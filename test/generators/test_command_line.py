@@ -131,3 +131,22 @@ def test_rungen_runs_a_library() -> None:
     command += ["amount=30", "--benchmarks=all", "--benchmark_min_time=0.01"]
 
     assert "Benchmark for brighten" in subprocess.check_output(command, text=True)
+
+
+@both_languages
+def test_options_reach_the_compiler(generate: Generate, tmp_path: Path) -> None:
+    def has_wide_vectors(*options: str) -> bool:
+        generate("-e", "stmt", "target=host", "lanes=16", *options)
+        return ", 1, 16)" in (tmp_path / "brighten.stmt").read_text()
+
+    assert has_wide_vectors()
+    assert not has_wide_vectors("lanewise.host_lane_limit=4")
+
+
+@both_languages
+@pytest.mark.parametrize(
+    ("option", "known"),
+    [("colour=red", "disabled_passes, host_lane_limit"), ("disabled_passes=red", "reuse_loads")],
+)
+def test_an_unknown_name_lists_the_known_ones(generate: Generate, option: str, known: str) -> None:
+    assert known in generate("-e", "stmt", VULKAN, f"lanewise.{option}", succeeds=False).stdout

@@ -1,7 +1,8 @@
 add_library(lanewise_interpreter STATIC arithmetic.cpp calls.cpp evaluator.cpp interpreter.cpp
                                         memory.cpp value.cpp)
-target_include_directories(lanewise_interpreter PUBLIC .. ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(lanewise_interpreter PUBLIC Lanewise::Lanewise fmt::fmt-header-only)
+target_include_directories(lanewise_interpreter PUBLIC .. ${PROJECT_SOURCE_DIR}/include
+                                                       ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(lanewise_interpreter PUBLIC Halide::Halide fmt::fmt-header-only)
 # Fuzzers spend their time here.
 target_compile_options(lanewise_interpreter PRIVATE -O1)
 lanewise_unity_by_folder(lanewise_interpreter)

@@ -1,1 +1,3 @@
-target_sources(lanewise_tests PRIVATE expressions_test.cpp)
+target_sources(lanewise_tests PRIVATE
+    expressions_test.cpp
+    ranges_test.cpp)

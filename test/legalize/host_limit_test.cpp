@@ -1,5 +1,5 @@
 // With a lane limit forced on host code, Halide's CPU back end runs the legalizer's output.
-#include "legalize/check_legal.h"
+#include "legalize/verify_legal.h"
 #include "support/pipelines.h"
 
 #include <gmock/gmock.h>
@@ -17,7 +17,7 @@ public:
 private:
     using IRMutator::visit;
     Stmt visit(const For *op) override {
-        check_legal(op, LaneLimits::up_to(limit_));
+        verify_legal(op, LaneLimits::up_to(limit_));
         return op;
     }
 

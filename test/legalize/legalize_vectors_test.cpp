@@ -6,7 +6,7 @@
 #include "interpreter/kernel_builder.h"
 #include "ir/bindings.h"
 #include "ir/expressions.h"
-#include "legalize/check_legal.h"
+#include "legalize/verify_legal.h"
 #include "support/pipelines.h"
 
 #include <lanewise/passes.h>
@@ -33,7 +33,7 @@ Stmt output(const Expr &value) {
 
 Stmt legalized(const Stmt &s, const LaneLimits &limits = LaneLimits::up_to(4)) {
     Stmt legal = legalize_vectors(s, limits);
-    check_legal(legal, limits);
+    verify_legal(legal, limits);
     return legal;
 }
 
@@ -85,7 +85,7 @@ TEST(Legalize, ALegalKernelComesBackAsItIs) {
 }
 
 TEST(Legalize, OpenClsLimitsAreASet) {
-    const LaneLimits opencl = LaneLimits::of(DeviceAPI::OpenCL).value();
+    const LaneLimits opencl = DeviceProfile::of(DeviceAPI::OpenCL, Target()).value().lanes;
     EXPECT_THAT(store_widths(legalized(output(dense(5)), opencl)), ElementsAre(4, 1));
     EXPECT_THAT(store_widths(legalized(output(dense(31)), opencl)), ElementsAre(16, 8, 4, 3));
 }
@@ -180,7 +180,7 @@ TEST(Legalize, TooManyLanesAreRefused) {
     EXPECT_THAT(store_widths(legalized(output(dense(max_vector_lanes)))), SizeIs(1024));
     const Stmt kernel = make_kernel(1, 1, 0, {output(dense(max_vector_lanes + 1))});
     EXPECT_THAT(error_of([&] { legalize(kernel, 4); }),
-                HasSubstr("f has a vector of 4097 lanes, and the limit is 4096"));
+                HasSubstr("\"f\" has a vector of 4097 lanes, and the limit is 4096"));
 }
 
 TEST(Legalize, TheCheckerRejectsEachKindOfIllegalNode) {
@@ -189,7 +189,7 @@ TEST(Legalize, TheCheckerRejectsEachKindOfIllegalNode) {
          {dense(5), lane_of(v, 1), VectorReduce::make(VectorReduce::Add, v, 1),
           Broadcast::make(dense(2), 2), Ramp::make(dense(2), dense(2), 2),
           if_then_else(v > 0, v, v), Let::make("s", lane_of(v + v, 1), 0)}) {
-        EXPECT_THROW(check_legal(Evaluate::make(illegal), LaneLimits::up_to(4)), InternalError)
+        EXPECT_THROW(verify_legal(Evaluate::make(illegal), LaneLimits::up_to(4)), InternalError)
             << illegal;
     }
 }

@@ -1,2 +1,5 @@
-target_sources(lanewise_tests PRIVATE atomics_test.cpp floats_test.cpp integers_test.cpp operations_test.cpp
-                                      pointwise.cpp)
+target_sources(lanewise_tests PRIVATE
+    floats_test.cpp
+    integers_test.cpp
+    operations_test.cpp
+    pointwise.cpp)

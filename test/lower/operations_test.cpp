@@ -3,7 +3,8 @@
 #include "interpreter/kernel_builder.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
-#include "lower/check_lowered.h"
+#include "lower/remove_prefetches.h"
+#include "lower/verify_lowered.h"
 #include "support/pipelines.h"
 #include "support/spirv_text.h"
 
@@ -18,8 +19,9 @@ using testing::HasSubstr;
 Stmt lowered_kernel(const Expr &value, const Target &target = all_types_target()) {
     const int lanes = value.type().lanes();
     const Expr index = lanes == 1 ? Expr(0) : Ramp::make(0, 1, lanes);
-    Stmt kernel = lower_arithmetic(make_kernel(1, 1, 0, {store("out", index, value)}), target);
-    check_arithmetic_lowered(kernel);
+    Stmt kernel = lower_arithmetic(make_kernel(1, 1, 0, {store("out", index, value)}),
+                                   vulkan_profile(target));
+    verify_arithmetic_lowered(kernel);
     return kernel;
 }
 
@@ -124,7 +126,7 @@ const std::vector<Call::IntrinsicOp> refused_intrinsics{
     Call::target_arch_is, Call::target_bits, Call::target_has_feature,
     Call::target_natural_vector_size, Call::target_os_is,
     // Earlier passes replace these.
-    Call::prefetch, Call::require, Call::unreachable,
+    Call::require, Call::unreachable,
     // An error on the CPU too.
     Call::signed_integer_overflow};
 
@@ -135,13 +137,17 @@ TEST(LowerOperations, EveryIntrinsicIsImplementedOrRefused) {
         EXPECT_EQ(lowered_lanes(Call::make(type, op, args, Call::PureIntrinsic))[0], result)
             << Call::get_intrinsic_name(op);
     }
+    listings[Call::prefetch]++;
+    const Expr prefetch =
+        Call::make(Int(32), Call::prefetch, {int_var("in"), 0, 16, 1}, Call::Intrinsic);
+    EXPECT_TRUE(equal(remove_prefetches(Evaluate::make(prefetch)), Evaluate::make(0)));
     listings[Call::gpu_thread_barrier]++;
     const Stmt waiting = make_kernel(1, 2, 0, {barrier()});
-    EXPECT_TRUE(equal(lower_arithmetic(waiting, core_target()), waiting));
+    EXPECT_TRUE(equal(lower_arithmetic(waiting, vulkan_profile(core_target())), waiting));
     for (const Call::IntrinsicOp op : refused_intrinsics) {
         listings[op]++;
         const Expr call = Call::make(Int(32), op, {0}, Call::Intrinsic);
-        EXPECT_THAT(error_of([&] { lowered_kernel(call); }), HasSubstr("Func f"))
+        EXPECT_THAT(error_of([&] { lowered_kernel(call); }), HasSubstr("Func \"f\""))
             << Call::get_intrinsic_name(op);
     }
     for (int op = 0; op < Call::IntrinsicOpCount; op++) {
@@ -180,7 +186,7 @@ TEST(LowerOperations, TheCheckerRejectsWhatIsOutsideTheBasicSet) {
     const Expr i = load("in", 0);
     for (const Expr &e : {i / 3, i % 3, i >> i, abs(i), cast<int>(i > 0), sin(i), (i > 0) < (i < 9),
                           popcount(cast<uint8_t>(i)), cast<float16_t>(i), saturating_add(i, i)}) {
-        EXPECT_THROW(check_arithmetic_lowered(make_kernel(1, 1, 0, {store("out", 0, e)})),
+        EXPECT_THROW(verify_arithmetic_lowered(make_kernel(1, 1, 0, {store("out", 0, e)})),
                      InternalError)
             << e;
     }
@@ -252,7 +258,7 @@ TEST(LowerOperations, AStrictTargetLeavesNothingToContract) {
 TEST(LowerOperations, WhatTheHostEvaluatesIsLeftAlone) {
     const Expr extent = cast<int>(cast<int64_t>(int_var("n")) / 3);
     const Stmt kernel = make_kernel(extent, extent, 4, {store("out", 0, 0)});
-    EXPECT_TRUE(lower_arithmetic(kernel, core_target()).same_as(kernel));
+    EXPECT_TRUE(lower_arithmetic(kernel, vulkan_profile(core_target())).same_as(kernel));
 }
 
 Func gpu_func(const std::string &name, const std::function<Expr(const Expr &)> &value) {

@@ -2,8 +2,8 @@
 
 #include "ir/errors.h"
 #include "ir/intrinsics.h"
-#include "lower/check_lowered.h"
 #include "lower/lower_arithmetic.h"
+#include "lower/verify_lowered.h"
 #include "support/pipelines.h"
 
 #include <gtest/gtest.h>
@@ -23,8 +23,8 @@ private:
         if (in_loop_) {
             return IRMutator::visit(op);
         }
-        const Stmt lowered = lower_arithmetic(op, get_host_target());
-        check_arithmetic_lowered(lowered);
+        const Stmt lowered = lower_arithmetic(op, vulkan_profile());
+        verify_arithmetic_lowered(lowered);
         const ScopedValue<bool> in_loop(in_loop_, true);
         return mutate(lowered);
     }

@@ -1,1 +1,4 @@
-target_sources(lanewise_tests PRIVATE lower_memory_test.cpp vulkan_widths_test.cpp)
+target_sources(lanewise_tests PRIVATE
+    low_bits_test.cpp
+    lower_memory_test.cpp
+    vulkan_widths_test.cpp)

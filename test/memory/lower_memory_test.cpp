@@ -5,6 +5,7 @@
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
 #include "memory/access_plan.h"
+#include "support/pipelines.h"
 
 #include <gmock/gmock.h>
 
@@ -16,7 +17,7 @@ using testing::FieldsAre;
 using testing::IsEmpty;
 
 const Target plain_vulkan("x86-64-linux-vulkan"), with_bytes("x86-64-linux-vulkan-vk_int8");
-const std::vector<WordFacts> likely_round(3, {{}, {1024, 0}});
+const std::vector<ArgumentFacts> likely_round(3, {{}, {1024, 0}});
 
 /// `body` in a kernel whose argument words are "in_offset", "out_offset" and "stride".
 Stmt with_arguments(Stmt body) {
@@ -36,8 +37,8 @@ Stmt copy(Type element, int lanes, int first = 0, int stride = 1) {
 
 Stmt lowered(const Stmt &kernel, const Assumptions &assumptions,
              const Target &target = plain_vulkan) {
-    Stmt result = lower_memory(kernel, target, likely_round, assumptions);
-    check_memory(result);
+    Stmt result = lower_memory(kernel, vulkan_profile(target), likely_round, assumptions);
+    verify_memory(result);
     return result;
 }
 
@@ -87,8 +88,9 @@ TEST(Memory, VariantsAssumeNoMoreThanTheyUse) {
     EXPECT_THAT(plan_variants(copy(Float(32), 8), likely_round),
                 ElementsAre(ElementsAre(FieldsAre(0, 4, 0), FieldsAre(1, 4, 0)),
                             ElementsAre(FieldsAre(1, 4, 0)), IsEmpty()));
-    EXPECT_THAT(plan_variants(copy(UInt(8), 16), std::vector<WordFacts>(3, {{16, 0}, {1024, 0}})),
-                ElementsAre(IsEmpty()));
+    EXPECT_THAT(
+        plan_variants(copy(UInt(8), 16), std::vector<ArgumentFacts>(3, {{16, 0}, {1024, 0}})),
+        ElementsAre(IsEmpty()));
     const Stmt scalar = with_arguments(store("out", int_var("out_offset") + thread_id(), 1));
     EXPECT_THAT(plan_variants(scalar, likely_round), ElementsAre(IsEmpty()));
 }

@@ -13,7 +13,7 @@ namespace {
 /// How many masks it takes to store `value` as a uint32.
 int masks_for(const Expr &value) {
     const Stmt widened = widen_narrow_types(store("out", 0, cast<uint32_t>(value)));
-    check_widened(widened);
+    verify_widened(widened);
     const std::vector<const Call *> calls = nodes_in<Call>(widened);
     return static_cast<int>(std::count_if(calls.begin(), calls.end(), [](const Call *call) {
         return call->is_intrinsic(Call::bitwise_and);
@@ -37,7 +37,7 @@ TEST(Narrow, BoundsMakeMasksNeedless) {
 }
 
 TEST(Narrow, TheCheckerRejectsNarrowArithmetic) {
-    EXPECT_THROW(check_widened(store("out", 0, byte(0) + byte(1))), InternalError);
+    EXPECT_THROW(verify_widened(store("out", 0, byte(0) + byte(1))), InternalError);
 }
 
 }  // namespace

@@ -245,7 +245,7 @@ TEST(HostFacts, SeparatesWhatIsProvenFromWhatIsLikely) {
     arguments.buffers.resize(1);
     arguments.words = {variable("start"), variable("row"), variable("parameter")};
 
-    const std::vector<WordFacts> facts = host.of_words(arguments);
+    const std::vector<ArgumentFacts> facts = host.of_words(arguments);
     ASSERT_EQ(facts.size(), 7);
     EXPECT_EQ(facts[0].likely, ModulusRemainder());
     EXPECT_EQ(facts[3].proven, ModulusRemainder());

@@ -85,7 +85,7 @@ TEST(VulkanMaskedLanes, TailsGiveWhatTheCpuGives) {
     }
 }
 
-TEST(MaskedLanes, MoreLanesMakeNoMoreBranches) {
+TEST(MaskedLanesSlow, MoreLanesMakeNoMoreBranches) {
     for (const TailStrategy tail : {TailStrategy::GuardWithIf, TailStrategy::Predicate}) {
         for (const MaskedPipeline build : {blend, rotate_tuple, where_large}) {
             const auto branches = [&](int lanes) {

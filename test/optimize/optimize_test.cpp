@@ -27,8 +27,8 @@ Expr bytes_at(int first) {
 /// The lanes of the widest vector that it takes to store `value`, which must keep its meaning.
 int widest_vector_for(const Expr &value) {
     const Stmt original = store("out", Ramp::make(0, 1, 16), cast(UInt(8, 16), value));
-    const Stmt optimized = widen_narrow_types(
-        compute_in_words(lower_memory(original, Target("x86-64-linux-vulkan"), {}, {})));
+    const Stmt optimized = widen_narrow_types(compute_in_words(
+        lower_memory(original, vulkan_profile(Target("x86-64-linux-vulkan")), {}, {})));
 
     std::vector<uint8_t> input(32, 255);
     std::generate_n(input.begin(), 12, [next = 0]() mutable { return next += 37; });
@@ -153,6 +153,13 @@ TEST(DelayStores, LoadsGoFirstUnlessTheBufferIsReadOrABarrierIntervenes) {
     EXPECT_EQ(order({copy("in", 0), copy("in", 1), copy("in", 2)}), "LLLSSS");
     EXPECT_EQ(order({copy("in", 0), copy("out", 1)}), "LSLS");
     EXPECT_EQ(order({copy("in", 0), barrier(), copy("in", 1)}), "LSLS");
+}
+
+TEST(DelayStores, AStoreWithAnyOtherVectorIndexStaysInItsPlace) {
+    const Expr dense = Ramp::make(thread_id(), 1, 4);
+    const Stmt kernel = make_kernel(
+        1, 1, 0, {store("out", dense, load("in", dense)), store("out", 9, load("in", 9))});
+    EXPECT_EQ(order_of_accesses(delay_stores(kernel)), "LSLS");
 }
 
 /// The accesses of `body` once loads are reused, which must not change what it stores.

@@ -145,6 +145,35 @@ def test_installed_command_finds_its_package(prefix: Path) -> None:
     assert (folder / "LanewiseConfig.cmake").is_file()
 
 
+def test_the_library_exports_only_its_public_names(prefix: Path) -> None:
+    [library] = prefix.glob("lib*/liblanewise.so")
+    public = "".join(header.read_text() for header in (prefix / "include").rglob("*.h"))
+    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "-j", library).splitlines()
+
+    assert "soname: [liblanewise.so.0]" in run("readelf", "--dynamic", library)
+    assert any(symbol.startswith("lanewise::enable(") for symbol in symbols)
+    for symbol in symbols:
+        name = re.match(r"(?:\w[\w ]* for )?lanewise::([\w:~]+)", symbol)
+        assert name, symbol
+        assert re.search(rf"\b{name[1].split('::')[-1].lstrip('~')}\b", public), symbol
+
+
+def test_the_command_does_not_load_halide(prefix: Path) -> None:
+    libraries = run("ldd", prefix / "bin" / "lanewise")
+
+    assert "libc.so" in libraries
+    assert "libHalide" not in libraries
+
+
+def test_a_project_of_0_1_builds_without_a_driver_and_runs(prefix: Path, tmp_path: Path) -> None:
+    source = SOURCE / "test" / "released" / "0.1"
+    run(CMAKE, "-S", source, "-B", tmp_path, *NINJA, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run(CMAKE, "--build", tmp_path, env=BARE_ENVIRONMENT | {"VK_DRIVER_FILES": os.devnull})
+
+    run(tmp_path / "library")
+    run(tmp_path / "runtime", source / "kernel_table.bin")
+
+
 def test_a_halide_generator_is_refused(prefix: Path, tmp_path: Path) -> None:
     commands = f"""
         find_package(Lanewise REQUIRED)
@@ -244,10 +273,13 @@ def test_metal_needs_only_halide_and_fmt(tmp_path: Path) -> None:
         find_package(Lanewise REQUIRED)
         add_lanewise_generator(generator SOURCES "{SOURCE}/test/generators/generators.cpp")
         add_lanewise_library(brighten FROM generator FEATURES opencl PARAMS lanes=31)
+        add_lanewise_library(misspelled FROM generator GENERATOR brighten PARAMS lanewise.colour=1)
+        set_target_properties(misspelled misspelled.runtime PROPERTIES EXCLUDE_FROM_ALL ON)
     """)
     package = f"-DCMAKE_PREFIX_PATH={run(programs / 'lanewise', 'cmake-dir').strip()}"
     folder = build(tmp_path, tmp_path / "build", package)
     assert b"uchar3 " in (folder / "libbrighten.a").read_bytes()
+    assert "no option" in run(CMAKE, "--build", folder, "-t", "misspelled", succeeds=False)
 
 
 def test_wheel_needs_no_library_of_the_build(wheel_environment: Path) -> None:

@@ -79,6 +79,23 @@ def test_options_are_keywords(tmp_path: Path, options: dict[str, int], is_wide: 
     assert (", 1, 16)" in output.read_text()) == is_wide
 
 
+def test_an_unknown_option_lists_the_known_ones() -> None:
+    image, target = hl.ImageParam(hl.UInt(8), 2, "image"), hl.Target("arm-64-android-vulkan")
+
+    with pytest.raises(TypeError, match=r"colour.*disabled_passes, host_lane_limit"):
+        lanewise.enable(invert(image), target, colour="red")
+
+
+def test_a_disabled_pass_does_not_run(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    image, target = hl.ImageParam(hl.UInt(8), 2, "image"), hl.Target("arm-64-android-vulkan")
+    monkeypatch.setenv("LANEWISE_DUMP", str(tmp_path))
+
+    lanewise.inspect(invert(image), target, disabled_passes=["delay_stores"])
+
+    assert list(tmp_path.rglob("*_reuse_loads.stmt"))
+    assert not list(tmp_path.rglob("*_delay_stores.stmt"))
+
+
 def test_compile_errors_are_halide_errors() -> None:
     func = invert(hl.Buffer(PIXELS))
 

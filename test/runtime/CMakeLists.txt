@@ -53,4 +53,8 @@ if(LANEWISE_SANITIZE STREQUAL "thread")
                              --gtest_filter=Threads.*:*LargerThanTheStagingRing*/staged)
     lanewise_add_driver_test(threads_in_pipelines lavapipe lanewise_tests
                              --gtest_filter=*Vulkan*.Threads*:*Vulkan*.Concurrent*)
+    foreach(kind IN ITEMS runtime pipelines)
+        set_property(TEST threads_in_${kind}.lavapipe APPEND PROPERTY ENVIRONMENT
+            TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/test/sanitizers/races_in_${kind}.supp)
+    endforeach()
 endif()

@@ -43,18 +43,26 @@ Table::Table() : words_(sizeof(table::Header) / sizeof(uint32_t)) {
     };
     const auto variant = [&](const std::vector<uint32_t> &spirv,
                              const std::vector<table::Precondition> &preconditions) {
-        return table::Variant{append(preconditions), append(spirv),
-                              append<uint32_t>({threads_word}), shared_bytes_word, 0};
+        return table::Variant{append(preconditions),
+                              append(spirv),
+                              append<uint32_t>({threads_word}),
+                              shared_bytes_word,
+                              0,
+                              0};
     };
-    const auto buffers =
-        append<table::BufferUse>({{name("input"), table::Read}, {name("output"), table::Write}});
+    const table::Binding input{name("input"), table::Read, table::Role::Buffer};
+    const table::Binding output{name("output"), table::Write, table::Role::Buffer};
+    const auto buffers = append<table::Binding>({input, output});
+    const auto all = append<table::Binding>({input,
+                                             output,
+                                             {name("spill"), table::Read, table::Role::Spill},
+                                             {name("status"), table::Write, table::Role::Status}});
     const table::Variant plain = variant(add_spirv, {});
     const table::Variant checked = variant(checked_spirv, {});
     const table::Variant aligned = variant(bonus_spirv, {{input_offset_word, 3, 0}});
     const auto kernels = append<table::Kernel>({
         {name("add"), buffers, append<table::Variant>({plain}), plain_words, plain_words, 0},
-        {name("checked"), buffers, append<table::Variant>({checked}), checked_words, checked_words,
-         2},
+        {name("checked"), all, append<table::Variant>({checked}), checked_words, checked_words, 2},
         {name("variants"), buffers, append<table::Variant>({aligned, plain}), plain_words,
          plain_words, 0},
     });
@@ -63,7 +71,24 @@ Table::Table() : words_(sizeof(table::Header) / sizeof(uint32_t)) {
                 table::format_version,
                 static_cast<uint32_t>(words_.size() * 4),
                 {++tables, 0},
-                kernels};
+                kernels,
+                {sizeof(table::Kernel), sizeof(table::Binding), sizeof(table::Variant),
+                 sizeof(table::Precondition)}};
+}
+
+void Table::lengthen_kernel_records() {
+    struct Longer {
+        table::Kernel known;
+        uint32_t unknown[2];
+    };
+    std::vector<Longer> kernels;
+    for (uint32_t i = 0; i < header().kernels.count; i++) {
+        kernels.push_back({(&add_kernel())[i], {~0U, ~0U}});
+    }
+    const uint32_t offset = append(kernels).offset;
+    header().kernels.offset = offset;
+    header().record_sizes.kernel = sizeof(Longer);
+    header().size = static_cast<uint32_t>(words_.size() * 4);
 }
 
 int Call::operator()(Ints &input, Ints &output) {

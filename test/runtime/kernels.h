@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/kernel_table.h"
+#include "table/kernel_table.h"
 
 namespace lanewise::test {
 
@@ -31,7 +31,16 @@ public:
     table::Header &header() { return at<table::Header>(0); }
     table::Kernel &add_kernel() { return at<table::Kernel>(header().kernels.offset); }
     table::Variant &add_variant() { return at<table::Variant>(add_kernel().variants.offset); }
-    uint32_t &add_spirv_version() { return at<uint32_t>(add_variant().spirv.offset + 4); }
+    table::Binding &add_input() { return at<table::Binding>(add_kernel().bindings.offset); }
+
+    /// The variant of KernelIndex::Variants that adds 1000.
+    table::Variant &bonus_variant() {
+        return at<table::Variant>(
+            at<table::Kernel>(header().kernels.offset + 2 * sizeof(table::Kernel)).variants.offset);
+    }
+
+    /// Gives each kernel's record more words, as a later release might.
+    void lengthen_kernel_records();
 
 private:
     template <typename T>

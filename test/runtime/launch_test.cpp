@@ -157,22 +157,49 @@ TEST_F(Launch, WhatTheDeviceLacksIsNamed) {
         properties.apiVersion = VK_API_VERSION_1_1;
     };
     Ints buffer = counting(8);
-    Table table;
-    Call call;
-    call.table = &table;
-    table.add_variant().features = table::Int64 | table::Float64;
-    EXPECT_NE(call(buffer, buffer), 0);
-    EXPECT_THAT(take_errors(),
+    const auto refusal = [&](uint32_t features, uint32_t subgroup_size) {
+        Table table;
+        table.add_variant().features = features;
+        table.add_variant().subgroup_size = subgroup_size;
+        Call call;
+        call.table = &table;
+        EXPECT_NE(call(buffer, buffer), 0);
+        return take_errors();
+    };
+    EXPECT_THAT(refusal(table::Int64 | table::Float64, 0),
                 HasSubstr("lacks: shaderInt64 (target flag vk_int64), shaderFloat64"));
-    table.add_variant().features = 1U << 31;
-    EXPECT_NE(call(buffer, buffer), 0);
-    EXPECT_THAT(take_errors(), HasSubstr("feature that this runtime does not know"));
-    table.add_variant().features = 0;
-    table.add_spirv_version() = 0x10600;
-    EXPECT_NE(call(buffer, buffer), 0);
-    EXPECT_THAT(take_errors(), AllOf(HasSubstr("needs Vulkan 1.3"), HasSubstr("Remove vk_v13")));
+    EXPECT_THAT(refusal(1U << 31, 0), HasSubstr("feature that this runtime does not know"));
+    EXPECT_THAT(refusal(0, 256), HasSubstr("needs subgroups of 256 threads"));
     ASSERT_EQ(Call{}(buffer, buffer), 0);
     EXPECT_EQ(values(buffer), counting_values(8, 1));
+}
+
+TEST_F(Launch, AVariantThatTheDeviceCannotRunIsSkipped) {
+    const auto added_by = [](uint32_t features, uint32_t subgroup_size) {
+        Table table;
+        table.bonus_variant().features = features;
+        table.bonus_variant().subgroup_size = subgroup_size;
+        Call call{0, KernelIndex::Variants};
+        call.table = &table;
+        Ints buffer = counting(8);
+        EXPECT_EQ(call(buffer, buffer), 0);
+        return values(buffer).at(0);
+    };
+    const uint32_t usual_size = runtime::Session().context().device.adapter().subgroups.usual_size;
+    EXPECT_EQ(added_by(0, 0), 1000);
+    EXPECT_EQ(added_by(0, usual_size), 1000);
+    EXPECT_EQ(added_by(0, 256), 0);
+    EXPECT_EQ(added_by(1U << 31, 0), 0);
+}
+
+TEST_F(Launch, FieldsThatALaterReleaseAddsAreIgnored) {
+    Table table;
+    table.lengthen_kernel_records();
+    Call call{1, KernelIndex::Variants};
+    call.table = &table;
+    Ints buffer = counting(8);
+    ASSERT_EQ(call(buffer, buffer), 0);
+    EXPECT_EQ(values(buffer), counting_values(8, 1001));
 }
 
 TEST_F(Launch, ABadTableIsRefused) {
@@ -186,7 +213,13 @@ TEST_F(Launch, ABadTableIsRefused) {
         return take_errors();
     };
     EXPECT_THAT(refusal([](Table &t) { t.header().version = 99; }),
-                HasSubstr("format version 99, but this runtime reads version 1"));
+                HasSubstr("format version 99, but this runtime reads versions 1 to 2"));
+    EXPECT_THAT(refusal([](Table &t) { t.header().record_sizes.variant = 0; }),
+                HasSubstr("bad variants"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_input().role = table::Role::Status; }),
+                HasSubstr("bad bindings"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_input().role = table::Role{9}; }),
+                HasSubstr("kind of binding, for input"));
     EXPECT_THAT(refusal([](Table &t) { t.header().magic = 0; }), HasSubstr("other than a kernel"));
     EXPECT_THAT(refusal([](Table &t) { t.header().kernels.count = 0; }),
                 HasSubstr("kernel 0 of a table of 0"));
@@ -214,11 +247,10 @@ TEST_F(Launch, TheLeastRecentlyUsedPipelinesGoOnceTheyHaveRun) {
     runtime::PipelineCache cache(session.context().device, queue, 2);
     const Table table;
     const runtime::TableReader reader(table.data());
-    const table::Kernel &kernel = reader[reader.header().kernels][0];
+    const runtime::KernelInfo kernel = reader.read_kernels().at(0);
     const auto use = [&](uint32_t threads) {
         const std::vector<uint32_t> words(kernel.word_count, threads);
-        runtime::Pipeline &pipeline =
-            cache.find(reader, kernel, reader[kernel.variants][0], words.data());
+        runtime::Pipeline &pipeline = cache.find(reader, kernel, kernel.variants[0], words.data());
         const runtime::Batch &batch =
             queue.begin_command(runtime::Queue::Stage::Compute, nullptr, 0);
         vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());

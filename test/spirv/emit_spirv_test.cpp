@@ -2,10 +2,10 @@
 
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
-#include "runtime/kernel_table.h"
 #include "spirv/validate.h"
 #include "support/pipelines.h"
 #include "support/spirv_text.h"
+#include "table/kernel_table.h"
 
 #include <gmock/gmock.h>
 
@@ -48,8 +48,8 @@ Shader shader_of(const Stmt &body, const Target &target = all_types_target(),
                             Partition::Never, DeviceAPI::Vulkan, body);
     kernel = For::make("f.s0.x" + gpu_block_name(0), 0, 1, ForType::GPUBlock, Partition::Never,
                        DeviceAPI::Vulkan, kernel);
-    Shader shader = emit_spirv(kernel, {{"in", "out"}, 5}, target);
-    validate_spirv(shader.spirv, target);
+    Shader shader = emit_spirv(kernel, {{"in", "out"}, 5}, vulkan_profile(target));
+    validate_spirv(shader.spirv, vulkan_profile(target));
     return shader;
 }
 
@@ -211,8 +211,9 @@ TEST(EmitSpirv, StopsAtAnUnknownNodeAndShowsIt) {
 TEST(ValidateSpirv, RejectsABrokenModule) {
     std::vector<uint32_t> spirv = shader_of(store("out", 1)).spirv;
     spirv.pop_back();
-    EXPECT_THAT(error_of<InternalError>([&] { validate_spirv(spirv, core_target()); }),
-                HasSubstr("invalid SPIR-V"));
+    EXPECT_THAT(
+        error_of<InternalError>([&] { validate_spirv(spirv, vulkan_profile(core_target())); }),
+        HasSubstr("invalid SPIR-V"));
 }
 
 }  // namespace

@@ -20,14 +20,15 @@ function(lanewise_add_driver_test name driver)
                  "VK_DRIVER_FILES=${LANEWISE_${upper}_ICD}" "LANEWISE_TEST_DRIVER=${driver}")
 endfunction()
 
-# A suite that runs kernels has "Vulkan" in its name, and "WideTypes" too if it needs the 64-bit
-# types or float16, which SwiftShader lacks.
-add_test(NAME passes COMMAND lanewise_tests --gtest_filter=-*Vulkan*.*:Apis*)
-lanewise_add_driver_test(pipelines lavapipe lanewise_tests --gtest_filter=*Vulkan*.*)
-lanewise_add_driver_test(pipelines swiftshader lanewise_tests
-                         --gtest_filter=*Vulkan*.*-*WideTypes*.*)
-# SwiftShader's own compiler spends up to two minutes on the eleventh random pipeline.
-set_property(TEST pipelines.swiftshader APPEND PROPERTY ENVIRONMENT LANEWISE_FUZZ_CASES=10)
+# CTest includes this file, which gives it a test for each suite of lanewise_tests.
+file(GENERATE OUTPUT suites.cmake CONTENT "
+set(program [[$<TARGET_FILE:lanewise_tests>]])
+set(lavapipe_icd [[${LANEWISE_LAVAPIPE_ICD}]])
+set(swiftshader_icd [[${LANEWISE_SWIFTSHADER_ICD}]])
+set(pocl_cache [[${CMAKE_CURRENT_BINARY_DIR}/pocl]])
+include([[${CMAKE_CURRENT_SOURCE_DIR}/add_suites.cmake]])
+")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/suites.cmake)
 
 find_package(Vulkan REQUIRED)
 add_executable(lanewise_validation_test validation_test.cpp)

@@ -1,6 +1,5 @@
 #include "support/pipelines.h"
 
-#include "driver/jit.h"
 #include "support/validation.h"
 
 #include <cmath>
@@ -60,7 +59,7 @@ std::string show(Type type, const uint8_t *element) {
 }
 
 void open_device() {
-    export_runtime_to_jit();
+
     Runtime::Buffer<int> probe(1);
     if (probe.device_malloc(device_interface()) != 0) {
         throw std::runtime_error("There is no Vulkan device.");
@@ -88,6 +87,10 @@ Target device_target() {
     std::call_once(opened, open_device);
     return get_env_variable("LANEWISE_TEST_DRIVER") == "swiftshader" ? core_target()
                                                                      : all_types_target();
+}
+
+DeviceProfile vulkan_profile(const Target &target) {
+    return DeviceProfile::of(DeviceAPI::Vulkan, target).value();
 }
 
 Buffer<> noise(Type type, const std::vector<int> &extents, uint32_t seed) {

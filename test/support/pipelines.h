@@ -2,6 +2,7 @@
 // that it runs on each driver, and "WideTypes" too if it needs 64-bit types or float16.
 #pragma once
 
+#include "device/profile.h"
 #include "ir/errors.h"
 #include "lanewise/lanewise.h"
 
@@ -18,6 +19,9 @@ Target all_types_target();
 /// The Target to run kernels with: the first of those if LANEWISE_TEST_DRIVER is "swiftshader", or
 /// else the second. It opens the device, and throws if the driver or validation layer is missing.
 Target device_target();
+
+/// What passes know of a Vulkan device that `target` describes.
+DeviceProfile vulkan_profile(const Target &target = all_types_target());
 
 /// Seeded noise: the whole range of an integer type, or multiples of 1/64 in [-2, 2) for floats.
 Buffer<> noise(Type type, const std::vector<int> &extents, uint32_t seed = 1);

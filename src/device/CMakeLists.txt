@@ -1,0 +1,4 @@
+target_sources(lanewise_compiler PRIVATE
+    lane_limits.cpp
+    options.cpp
+    profile.cpp)

@@ -1,0 +1,115 @@
+#pragma once
+
+#include "device/lane_limits.h"
+#include "ir/intrinsics.h"
+#include "lanewise/lanewise.h"
+#include "lanewise/passes.h"
+#include "table/features.h"
+
+#include <set>
+
+namespace lanewise {
+
+/// Something that only some devices have, and that a Target promises with a flag.
+struct DeviceFeature {
+    bool is_present = false;
+    /// The flag that would add it. Empty if it is present, or if the API has no such thing.
+    std::string missing_flag;
+
+    explicit operator bool() const { return is_present; }
+};
+
+/// All that passes know of the device that a kernel is compiled for. It is made once, from the
+/// API, the Target and the Options, and no pass looks at those.
+///
+/// A feature of Vulkan is a row in table/features.def. For any other fact, add a member here and
+/// set it in profile.cpp for the APIs that have it.
+struct DeviceProfile {
+    /// Empty for an API whose kernels Lanewise leaves alone.
+    static std::optional<DeviceProfile> of(DeviceAPI api, const Target &target,
+                                           const Options &options = {});
+
+    /// Whether the Target promises this feature of Vulkan.
+    bool has(table::Feature feature) const { return (promised_features & feature) != 0; }
+
+    /// The feature that values of `type` need. All devices have bool and the 32-bit types.
+    DeviceFeature feature_for(Type type) const;
+
+    /// Rejects: a `type` whose feature is absent, blaming `func`.
+    void require(Type type, const std::string &func) const;
+
+    /// Whether the operation `e`, which Lanewise could build from simpler ones, is better left to
+    /// the device, because the device gives it Halide's meaning.
+    bool is_native(const Expr &e) const;
+
+    DeviceAPI api = DeviceAPI::None;
+    std::string name;
+    /// The Vulkan version 1.x that modules are validated for.
+    int vulkan_minor = 1;
+    uint32_t promised_features = 0;
+
+    // Limits
+
+    LaneLimits lanes = LaneLimits::up_to(4);
+    /// In one kernel, once its vectors are split.
+    int64_t most_operations = 0;
+
+    // Control flow
+
+    ControlFeatures control;
+    bool keeps_checks = true;
+
+    // Types. Narrow integers and float16 are always computed in 32 bits. On Vulkan their features
+    // only let a single element be loaded or stored.
+
+    DeviceFeature int8, int16, int64, float16, float64;
+    bool has_large_buffers = false;
+
+    // Arithmetic
+
+    bool is_strict_float = false;
+    /// Whether the host, which defines the right answer, takes a strict `a <= b` as `!(a > b)`.
+    /// The two differ for a NaN.
+    bool host_negates_comparisons = false;
+
+    /// Whether signed overflow is defined.
+    bool wraps_signed_overflow = false;
+    /// Whether the specification holds sin, exp and their kin to a few ULP on their whole domains.
+    bool has_accurate_math = false;
+    /// Whether quotients and square roots are rounded correctly.
+    bool has_exact_division = false;
+
+    // Memory
+
+    bool has_atomics = false;
+    DeviceFeature atomics64;
+    bool has_textures = false;
+
+    /// For the APIs whose kernels Halide prints: what its code generator and the language can do.
+    struct Printer {
+        /// Without them, comparisons give integer masks.
+        bool has_bool_vectors = true;
+        /// Whether shared and private arrays can have 8- and 16-bit elements.
+        bool has_narrow_arrays = false;
+        /// Whether a buffer is read through a view that converts its elements to 32 bits.
+        bool has_typed_buffers = false;
+
+        /// The names of built-in functions. An empty one is missing.
+        struct Functions {
+            std::string multiply_add = "fma";
+            std::string multiply_high;
+            std::string count_ones;
+            std::string leading_zeros;
+            std::string trailing_zeros;
+            std::string highest_bit;
+            /// A template that takes the type of the result.
+            std::string reinterpret;
+        } functions;
+    } printer;
+
+    /// The optimizations and workarounds that are not to run. Each workaround is a pass that is
+    /// named after what it does, and all of them run for every device unless they are listed here.
+    std::set<std::string> disabled_passes;
+};
+
+}  // namespace lanewise

@@ -1,0 +1,199 @@
+#include "driver/pass_lists.h"
+
+#include "atomics/lower_atomics.h"
+#include "atomics/printed_atomics.h"
+#include "atomics/race_free.h"
+#include "atomics/remove_mutexes.h"
+#include "control/strengthen_barriers.h"
+#include "device/profile.h"
+#include "diagnose/kernel_size.h"
+#include "ir/errors.h"
+#include "legalize/legalize_vectors.h"
+#include "legalize/verify_legal.h"
+#include "lower/lower_arithmetic.h"
+#include "lower/remove_prefetches.h"
+#include "lower/verify_lowered.h"
+#include "memory/lower_memory.h"
+#include "narrow/widen_narrow_types.h"
+#include "offload/truncate_indices.h"
+#include "optimize/coalesce_wide_threads.h"
+#include "optimize/compute_in_words.h"
+#include "optimize/delay_stores.h"
+#include "optimize/forward_stores.h"
+#include "optimize/loop_over_masked_lanes.h"
+#include "optimize/reuse_loads.h"
+#include "optimize/use_dot_products.h"
+#include "printers/adapt_operations.h"
+#include "printers/adapt_statements.h"
+#include "printers/adapt_vectors.h"
+#include "printers/fence_strict_floats.h"
+#include "printers/remove_predicates.h"
+#include "printers/retype_memory.h"
+#include "printers/verify_adapted.h"
+#include "printers/widen_arguments.h"
+#include "printers/wrap_signed_overflow.h"
+#include "spirv/expand_ramps.h"
+#include "spirv/verify_printable.h"
+#include "workarounds/compare_int64_unsigned.h"
+#include "workarounds/expand_float64_rounding.h"
+#include "workarounds/hide_int64_addends.h"
+#include "workarounds/hide_negations.h"
+#include "workarounds/subtract_negative_multiples.h"
+
+#include <fmt/ranges.h>
+
+namespace lanewise {
+namespace {
+
+// These take more from the context than the device, or run only for some devices.
+
+Stmt run_remove_needless_atomics(const Stmt &kernel, PassContext &context) {
+    return remove_needless_atomics(kernel, context.race_free);
+}
+
+Stmt run_truncate_indices(const Stmt &kernel, const DeviceProfile &device) {
+    return device.api == DeviceAPI::Vulkan ? truncate_indices(kernel) : kernel;
+}
+
+Stmt run_bind_arguments(const Stmt &kernel, PassContext &context) {
+    return bind_arguments(kernel, context.arguments);
+}
+
+Stmt run_lower_memory(const Stmt &kernel, PassContext &context) {
+    return lower_memory(kernel, context.device, context.argument_facts, context.assumptions,
+                        context.accesses);
+}
+
+Stmt run_widen_arguments(const Stmt &kernel, PassContext &context) {
+    return widen_arguments(kernel, context.host_lets);
+}
+
+Stmt run_lower_printed_arithmetic(const Stmt &kernel, PassContext &context) {
+    context.before_lowering = kernel;
+    return lower_arithmetic(kernel, context.device);
+}
+
+Stmt run_fence_strict_floats(const Stmt &kernel, PassContext &context) {
+    return fence_strict_floats(kernel, context.host_lets);
+}
+
+Stmt run_wrap_signed_overflow(const Stmt &kernel, PassContext &context) {
+    return context.device.wraps_signed_overflow
+               ? kernel
+               : wrap_signed_overflow(kernel, context.before_lowering);
+}
+
+/// It stands after each pass that can multiply a kernel's size.
+Stmt limit_size(const Stmt &kernel, const DeviceProfile &device) {
+    refuse_oversized(kernel, device);
+    return kernel;
+}
+
+}  // namespace
+
+const PassList preparing_passes{
+    {"remove_prefetches", Pass::Lowering, remove_prefetches},
+    // Before the control passes, which would take a mutex's barriers for the update's own.
+    {"remove_mutexes", Pass::Lowering, remove_mutexes},
+    // It needs the checks as Halide wrote them, to see what a failure would report.
+    {"coalesce_wide_threads", Pass::Optimization, coalesce_wide_threads},
+    // Before the control passes, so that the lets that they make are 32 bits wide too.
+    {"truncate_indices", Pass::Lowering, run_truncate_indices},
+};
+
+const PassList vulkan_kernel_passes{
+    // After the control passes, since a check has to see all lanes to report the lowest.
+    {"loop_over_masked_lanes", Pass::Optimization, loop_over_masked_lanes},
+    {"limit_size", Pass::Lowering, limit_size},
+    // After the control passes too, which leave the text of messages on the host.
+    {"bind_arguments", Pass::Lowering, run_bind_arguments, verify_closed},
+    {"remove_needless_atomics", Pass::Optimization, run_remove_needless_atomics},
+    // Before the arithmetic, in which an update's `old + x` could no longer be recognized.
+    {"lower_atomics", Pass::Lowering, lower_atomics, verify_atomics_lowered},
+    {"lower_arithmetic", Pass::Lowering, lower_arithmetic, verify_arithmetic_lowered},
+    // While vectors are whole, since it reads a float64 as two words.
+    {"expand_float64_rounding", Pass::Workaround, expand_float64_rounding,
+     verify_no_float64_rounding},
+    {"limit_size", Pass::Lowering, limit_size},
+    // After the arithmetic, which leaves one form of product to look for.
+    {"use_dot_products", Pass::Optimization, use_dot_products},
+    // These two compare whole accesses, so they come before memory is cut into words.
+    {"forward_stores", Pass::Optimization, forward_stores},
+    {"reuse_loads", Pass::Optimization, reuse_loads},
+};
+
+const PassList vulkan_variant_passes{
+    // While vectors are whole, so that sixteen bytes can be one access.
+    {"memory", Pass::Lowering, run_lower_memory, verify_memory},
+    {"limit_size", Pass::Lowering, limit_size},
+    // It starts from the words that the memory pass loads, and needs the narrow types still.
+    {"compute_in_words", Pass::Optimization, compute_in_words},
+    {"narrow", Pass::Lowering, widen_narrow_types, verify_widened},
+    // As late as possible: every pass above is simpler and faster on whole vectors.
+    {"legalize", Pass::Lowering, legalize_vectors, verify_legal},
+    {"limit_size", Pass::Lowering, limit_size},
+    // It counts registers, so it needs the vectors as the device will have them.
+    {"delay_stores", Pass::Optimization, delay_stores},
+    // The workarounds come last, so that no pass can bring a form back. Ramps hide products and
+    // sums.
+    {"expand_ramps", Pass::Lowering, expand_ramps},
+    // This makes negations, which the next one may have to hide.
+    {"subtract_negative_multiples", Pass::Workaround, subtract_negative_multiples,
+     verify_no_negative_multiples},
+    {"hide_negations", Pass::Workaround, hide_negations},
+    {"hide_int64_addends", Pass::Workaround, hide_int64_addends},
+    {"compare_int64_unsigned", Pass::Workaround, compare_int64_unsigned,
+     verify_no_signed_int64_comparisons},
+    // It looks at which buffers are read and written, and the memory pass may have changed that.
+    {"strengthen_barriers", Pass::Lowering, strengthen_barriers, verify_printable},
+};
+
+const PassList printer_passes{
+    {"loop_over_masked_lanes", Pass::Optimization, loop_over_masked_lanes},
+    {"limit_size", Pass::Lowering, limit_size},
+    // These two give the kernel the types that the language has for arguments and arrays.
+    {"widen_arguments", Pass::Lowering, run_widen_arguments},
+    {"retype_memory", Pass::Lowering, retype_memory},
+    // Most of these APIs have no atomics, so a kernel compiles only if this removes them all.
+    {"remove_needless_atomics", Pass::Lowering, run_remove_needless_atomics},
+    {"lower_atomics", Pass::Lowering, lower_atomics},
+    {"fit_atomics_to_printer", Pass::Lowering, fit_atomics_to_printer, verify_atomics_lowered},
+    {"lower_arithmetic", Pass::Lowering, run_lower_printed_arithmetic},
+    {"limit_size", Pass::Lowering, limit_size},
+    // After the arithmetic, which makes strict operations of its own.
+    {"fence_strict_floats", Pass::Lowering, run_fence_strict_floats},
+    {"narrow", Pass::Lowering, widen_narrow_types, verify_widened},
+    // After both passes that compute in int32 and count on it wrapping.
+    {"wrap_signed_overflow", Pass::Lowering, run_wrap_signed_overflow},
+    // Before the legalizer, which lifts nothing out of an update in Halide's form.
+    {"adapt_atomics", Pass::Lowering, adapt_atomics},
+    {"legalize", Pass::Lowering, legalize_vectors, verify_legal},
+    {"limit_size", Pass::Lowering, limit_size},
+    {"strengthen_barriers", Pass::Lowering, strengthen_barriers},
+    // The rest replace what Halide's printers get wrong. Each may make nodes for the next to adapt.
+    {"remove_predicates", Pass::Lowering, remove_predicates},
+    {"adapt_operations", Pass::Lowering, adapt_operations},
+    {"adapt_vectors", Pass::Lowering, adapt_vectors},
+    {"adapt_statements", Pass::Lowering, adapt_statements, verify_adapted},
+};
+
+void refuse_unknown_passes(const Options &options) {
+    std::set<std::string> optional;
+    for (const PassList *list :
+         {&preparing_passes, &vulkan_kernel_passes, &vulkan_variant_passes, &printer_passes}) {
+        for (const Pass &pass : *list) {
+            if (pass.kind != Pass::Lowering) {
+                optional.insert(pass.name);
+            }
+        }
+    }
+    for (const std::string &name : options.disabled_passes) {
+        if (optional.count(name) == 0) {
+            user_error("disabled_passes names {:?}, which is not a pass that can be turned off. "
+                       "Those are {}.",
+                       name, fmt::join(optional, ", "));
+        }
+    }
+}
+
+}  // namespace lanewise

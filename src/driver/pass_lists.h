@@ -1,0 +1,23 @@
+#pragma once
+
+#include "driver/pass.h"
+
+namespace lanewise {
+
+// The passes, in the order in which they run. The control passes, which have a list of their own in
+// control/control_passes.cpp, come between the first list and the rest.
+
+/// For every API.
+extern const PassList preparing_passes;
+
+/// For Vulkan: once for the kernel, and then once for each of its variants.
+extern const PassList vulkan_kernel_passes;
+extern const PassList vulkan_variant_passes;
+
+/// For Metal, WebGPU, D3D12 and OpenCL, whose kernels Halide's code generators print.
+extern const PassList printer_passes;
+
+/// Rejects: a name in `options.disabled_passes` that is no optimization or workaround.
+void refuse_unknown_passes(const Options &options);
+
+}  // namespace lanewise

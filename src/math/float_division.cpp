@@ -1,0 +1,44 @@
+#include "math/float_division.h"
+
+#include "ir/forms.h"
+
+namespace lanewise {
+namespace {
+
+/// Below this, the last terms of a residual may be flushed to zero.
+constexpr double smallest_repairable = 0x1p-78;
+
+/// A step this much short never moves an estimate that was rounded correctly already.
+constexpr double damping = 1 - 0x1p-21;
+
+}  // namespace
+
+Real quotient(const Real &a, const Real &b) {
+    Real estimate = a / b;
+    if (a.is_double()) {
+        return estimate;
+    }
+    const Real repaired = mad(residual(a, estimate, b), damping / b, estimate);
+    const Real smallest(min(min(abs(a).expr(), abs(b).expr()), abs(estimate).expr()));
+    return choose(smallest > smallest_repairable && abs(repaired) < infinity, repaired, estimate);
+}
+
+Real float_remainder(const Real &a, const Real &b, bool strict) {
+    // The CPU multiplies by the reciprocal of a constant, which decides the result near multiples.
+    const std::optional<double> constant = as_const_float(b.expr());
+    const Real whole = floor(constant && *constant != 0 ? a * (1 / *constant) : quotient(a, b));
+    return strict ? a - b * whole : mad(-b, whole, a);
+}
+
+Real square_root(const Real &x) {
+    Real root = rough_sqrt(x);
+    if (!x.is_double()) {
+        const Real step =
+            Real(MathCall{"fast_inverse_sqrt", 32}.make(x.type(), {x.expr()})) * (damping / 2);
+        root = choose(x > smallest_repairable && x < 0x1p127,
+                      mad(residual(x, root, root), step, root), root);
+    }
+    return choose(x < 0.0, not_a_number, root);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,6 @@
+target_sources(lanewise_compiler PRIVATE
+    compare_int64_unsigned.cpp
+    expand_float64_rounding.cpp
+    hide_int64_addends.cpp
+    hide_negations.cpp
+    subtract_negative_multiples.cpp)

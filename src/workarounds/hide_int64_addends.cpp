@@ -1,0 +1,47 @@
+#include "workarounds/hide_int64_addends.h"
+
+#include "ir/bindings.h"
+#include "ir/constant_lanes.h"
+#include "ir/kernel.h"
+#include "ir/opaque_zero.h"
+
+namespace lanewise {
+namespace {
+
+class AddendHider : public ConstantTracker {
+public:
+    Stmt rewrite(const Stmt &kernel) { return with_prologue(apply(kernel), prologue_); }
+
+private:
+    using ConstantTracker::visit;
+
+    Expr hide(const Expr &operand) {
+        const std::optional<ConstantLanes> lanes = constant_lanes(operand, scope());
+        const bool is_visible = lanes && std::any_of(lanes->begin(), lanes->end(),
+                                                     [](int64_t lane) { return lane != 0; });
+        return is_visible ? Add::make(operand, zero_.as(operand.type())) : mutate(operand);
+    }
+
+    template <typename Sum>
+    Expr visit_sum(const Sum *op) {
+        if (op->type.bits() != 64 || op->type.is_float()) {
+            return ConstantTracker::visit(op);
+        }
+        const Expr a = hide(op->a);
+        return Sum::make(a, hide(op->b));
+    }
+
+    Expr visit(const Add *op) override { return visit_sum(op); }
+    Expr visit(const Sub *op) override { return visit_sum(op); }
+
+    Bindings prologue_;
+    OpaqueZero zero_ = OpaqueZero::from_launch(prologue_);
+};
+
+}  // namespace
+
+Stmt hide_int64_addends(const Stmt &kernel) {
+    return AddendHider().rewrite(kernel);
+}
+
+}  // namespace lanewise

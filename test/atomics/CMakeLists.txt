@@ -1,0 +1,3 @@
+target_sources(lanewise_tests PRIVATE
+    atomics_test.cpp
+    contention_test.cpp)

@@ -1,3 +1,0 @@
-target_sources(lanewise_tests PRIVATE
-    driver_faults_test.cpp
-    fixup_test.cpp)

@@ -1,0 +1,3 @@
+target_sources(lanewise_tests PRIVATE
+    driver_faults_test.cpp
+    workarounds_test.cpp)
