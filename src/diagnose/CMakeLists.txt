@@ -7,5 +7,6 @@ target_sources(lanewise_compiler PRIVATE
     refuse_missing_types.cpp
     refuse_unsupported.cpp
     shared_overlays.cpp
+    sink_thread_ids.cpp
     suspects.cpp
     thread_slices.cpp)

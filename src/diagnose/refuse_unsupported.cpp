@@ -44,7 +44,7 @@ private:
             const auto *name = (broadcast ? broadcast->value : op->args[0]).as<StringImm>();
             refuse_texture(name ? name->value : current_func());
         }
-        if (op->name == "halide_debug_to_file") {
+        if (op->is_intrinsic(Call::debug_to_file)) {
             refuse(current_func(), "has a Func with debug_to_file() in its kernel, which can't "
                                    "write a file. Remove that, or give the Func compute_root().");
         }

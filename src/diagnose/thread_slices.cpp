@@ -24,7 +24,9 @@ BlockShape block_shape(const Stmt &kernel) {
     const KernelLoops loops = find_kernel_loops(fused);
     BlockShape shape;
     for (int d = 0; d < 3; d++) {
-        shape[d] = loops.threads[d] ? extent_of(loops.threads[d]) : 1;
+        // The kernel has lets of the same names as those in an extent, and Halide forbids
+        // shadowing.
+        shape[d] = loops.threads[d] ? substitute_in_all_lets(extent_of(loops.threads[d])) : 1;
     }
     return shape;
 }

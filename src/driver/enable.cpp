@@ -1,6 +1,7 @@
 #include "driver/enable.h"
 
 #include "diagnose/mend_schedule.h"
+#include "diagnose/sink_thread_ids.h"
 #include "driver/compile_pipeline.h"
 #include "driver/jit.h"
 #include "driver/pass_lists.h"
@@ -36,7 +37,7 @@ public:
         if (jit_ == Jit::Possible && target_.has_feature(Target::Vulkan) && suits_jit(target_)) {
             export_runtime_to_jit();
         }
-        return compile_pipeline(mended(pipeline), outputs_, target_, *options_);
+        return compile_pipeline(sink_thread_ids(mended(pipeline)), outputs_, target_, *options_);
     }
 
 private:

@@ -16,10 +16,8 @@ private:
     using ConstantTracker::visit;
 
     Expr hide(const Expr &operand) {
-        const std::optional<ConstantLanes> lanes = constant_lanes(operand, scope());
-        const bool is_visible = lanes && std::any_of(lanes->begin(), lanes->end(),
-                                                     [](int64_t lane) { return lane != 0; });
-        return is_visible ? Add::make(operand, zero_.as(operand.type())) : mutate(operand);
+        return constant_lanes(operand, scope()) ? Add::make(operand, zero_.as(operand.type()))
+                                                : mutate(operand);
     }
 
     template <typename Sum>

@@ -44,6 +44,7 @@ struct Attempt {
 
     /// Empty if it ran.
     std::string error;
+    bool failed_running = false;
 
     /// With their surroundings, so that a stray store shows.
     std::vector<Buffer<>> results;
@@ -88,6 +89,7 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
         result.results = random.surroundings;
     } catch (const Error &error) {
         result.error = error.what();
+        result.failed_running = dynamic_cast<const RuntimeError *>(&error) != nullptr;
     }
     return result;
 }
@@ -184,8 +186,9 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         const auto is_same_error = [&](const Attempt &other) {
             return !other.mended && gist(other.error) == gist(actual.error);
         };
-        const bool is_halides =
-            is_same_error(on_cpu(Form::Twin)) || is_same_error(interpret(kernels));
+        // An error in mending the schedule would come up on the way to the interpreter too.
+        const bool is_halides = is_same_error(on_cpu(Form::Twin)) ||
+                                (actual.failed_running && is_same_error(interpret(kernels)));
         return {is_halides ? Refused : Failed, problem, actual.source};
     }
     // Where the schedule changes the result on the CPU too, there is no right answer to give.
@@ -203,15 +206,16 @@ std::optional<std::string> report_of(const Judgement &judgement) {
 
 TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
     constexpr unsigned seconds_to_a_hang = 300;
-    const Campaign campaign = Campaign{1, 12, 60}.or_from_environment();
-    int same = 0;
+    const Campaign campaign = Campaign{1, 14, 60}.or_from_environment();
+    std::vector<uint64_t> not_compared;
     const auto property = [&](Choices &choices) {
         alarm(seconds_to_a_hang);
         const Judgement judgement = judge(choices, {});
         alarm(0);
-        same += judgement.verdict == Same;
+
         announce(choices, verdict_names[judgement.verdict]);
         if (choices.seed() && judgement.verdict != Same) {
+            not_compared.push_back(*choices.seed());
             fmt::print(stderr, "{}\n{}\n", judgement.reason,
                        judgement.verdict == Failed ? "" : judgement.source);
         }
@@ -219,9 +223,10 @@ TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
     };
     const auto failure = find_failure(property, campaign);
     ASSERT_FALSE(failure) << failure.value_or("");
-    // Among other seeds there are schedules that Halide refuses. campaign.py counts those.
-    if (get_env_variable("LANEWISE_FUZZ_SEED").empty()) {
-        EXPECT_EQ(same, campaign.cases) << "Every fixed seed has to be compared.";
+    // Halide rejects the schedules of two of the fixed seeds, and no other may be excused.
+    if (get_env_variable("LANEWISE_FUZZ_SEED").empty() &&
+        get_env_variable("LANEWISE_FUZZ_CASES").empty()) {
+        EXPECT_THAT(not_compared, testing::ElementsAre(4, 13));
     }
 }
 

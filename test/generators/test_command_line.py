@@ -134,13 +134,15 @@ def test_rungen_runs_a_library() -> None:
 
 
 @both_languages
-def test_options_reach_the_compiler(generate: Generate, tmp_path: Path) -> None:
-    def has_wide_vectors(*options: str) -> bool:
-        generate("-e", "stmt", "target=host", "lanes=16", *options)
-        return ", 1, 16)" in (tmp_path / "brighten.stmt").read_text()
+def test_options_reach_the_compiler(
+    generate: Generate, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("LANEWISE_DUMP", str(tmp_path))
 
-    assert has_wide_vectors()
-    assert not has_wide_vectors("lanewise.host_lane_limit=4")
+    generate("-e", "stmt", VULKAN, "lanewise.disabled_passes=delay_stores,forward_stores")
+
+    assert list(tmp_path.rglob("*_reuse_loads.stmt"))
+    assert not list(tmp_path.rglob("*_stores.stmt"))
 
 
 @both_languages

@@ -47,7 +47,7 @@ def test_no_driver_is_an_exception_that_says_what_to_install() -> None:
 
 
 def test_an_upload_without_a_device_is_an_exception() -> None:
-    script = "lanewise.copy_to_device(hl.Buffer(hl.Int(32), [8]))"
+    script = "b = hl.Buffer(hl.Int(32), [8]); b.set_host_dirty(); lanewise.copy_to_device(b)"
     result = run(script, LANEWISE_DEVICE="no such device")
 
     assert result.returncode == 1

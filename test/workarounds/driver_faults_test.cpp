@@ -43,6 +43,35 @@ TEST(VulkanDriverFaults, SignedOperationsThatADriverCanFold) {
     EXPECT_TRUE(same_as_cpu(build, {64}));
 }
 
+TEST(VulkanDriverFaultsWideTypes, Int64NegationsInAnUnrolledUpdate) {
+    const auto build = [](bool on_gpu) {
+        const Var x("x"), y("y"), c("c"), xi("xi"), yi("yi");
+        const RDom r(0, 8);
+        const RVar outer, inner, block, thread;
+        ImageParam in(Int(64), 3);
+        in.dim(0).set_stride(Expr());
+        in.set(noise(Int(64), {96, 13, 3}));
+        Func f("f");
+        f(x, y, c) = make_one(Int(64));
+        f(x, y, c) = max(f(x, y, c), make_const(Int(64), -5) / (in(x + r + 1, y, c) >> 57));
+        f.bound(c, 0, 3).output_buffer().dim(0).set_stride(Expr());
+        if (on_gpu) {
+            f.update()
+                .atomic(true)
+                .split(r, outer, inner, 8)
+                .split(outer, block, thread, 4)
+                .tile(x, y, xi, yi, 8, 3, TailStrategy::GuardWithIf)
+                .reorder(inner, c, thread, xi, yi, block, x, y)
+                .gpu_threads(thread, xi, yi)
+                .gpu_blocks(block, x, y)
+                .vectorize(inner)
+                .unroll(c);
+        }
+        return f;
+    };
+    EXPECT_TRUE(same_as_cpu(build, {85, 13, 3}));
+}
+
 /// Only lavapipe limits a thread's turns, and other devices have to give the sum.
 TEST(VulkanDriverFaults, ALongLoopIsRightOrAnErrorThatNamesTheDriver) {
     const auto sum_of_ones = [](int side) {
