@@ -26,5 +26,5 @@ lanewise_add_pytest(python python)
 lanewise_add_pytest(scripts scripts)
 lanewise_add_pytest(released_0_1_package released LANEWISE=$<TARGET_FILE:lanewise_cli>)
 
-# It is the longest, so it starts first.
-set_property(TEST package.lavapipe PROPERTY COST 1000)
+# These two compile whole projects. They are the longest, so they start first.
+set_tests_properties(docs.lavapipe package.lavapipe PROPERTIES LABELS slow COST 1000)

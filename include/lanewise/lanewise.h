@@ -27,6 +27,14 @@ struct Options {
     /// Sets the member `name` from text, as a generator's `lanewise.NAME=VALUE` does. A list is
     /// separated by commas. An unknown name or a bad value is a Halide::CompileError.
     LANEWISE_API void set(const std::string &name, const std::string &value);
+
+private:
+    /// A line here lets `set`, and so generators, CMake and Python, reach a member.
+    template <typename Visitor>
+    void visit_by_name(const Visitor &visit) {
+        visit("disabled_passes", disabled_passes);
+        visit("host_lane_limit", host_lane_limit);
+    }
 };
 
 /// From now on `pipeline` compiles through Lanewise, just in time or ahead of time. Compile it for

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
-from examples import Example, examples_of, first_missing_line
+from examples import FENCE, Example, examples_of, first_missing_line
 
 SOURCE = Path(__file__).parents[2]
 BUILD = Path(os.environ["BUILD_DIR"])
@@ -111,7 +111,8 @@ def anchors_of(page: Path) -> set[str]:
 
 @pytest.mark.parametrize("page", [SOURCE / "README.md", *PAGES], ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = FENCE.sub("", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"

@@ -300,10 +300,10 @@ def test_a_failed_wheel_build_says_what_to_install(tmp_path: Path) -> None:
 
 def test_wheel_is_typed(wheel_environment: Path, tmp_path: Path) -> None:
     python = ["--python-executable", wheel_environment / "bin" / "python"]
-    misuse = "import lanewise; lanewise.enable(1, 2, colour='red')"
+    misuse = "import lanewise; lanewise.enable(1, 2, host_lane_limit={})"
     mypy = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path, *python, "-c", misuse]
 
-    assert 'Unexpected keyword argument "colour"' in run(*mypy, succeeds=False)
+    assert '"host_lane_limit" to "enable" has incompatible type' in run(*mypy, succeeds=False)
 
 
 def test_wheel_builds_a_project_with_a_python_generator(

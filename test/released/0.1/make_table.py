@@ -1,4 +1,4 @@
-"""Wrote kernel_table.bin, when it ran with Lanewise 0.1. A later release would write another format.
+"""Wrote kernel_table.bin with Lanewise 0.1. A later release would write another format.
 
 Both kernels work on 64 int32s, in two blocks of eight threads with four lanes each.
 """
