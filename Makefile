@@ -17,10 +17,13 @@ INPUT = $(PHOTOGRAPH)
 OUTPUT = build/sharpened.png
 
 BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev libstb-dev \
-    spirv-headers spirv-tools libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers \
-    nlohmann-json3-dev
+    spirv-headers spirv-tools libvulkan-dev mesa-vulkan-drivers nlohmann-json3-dev
+VIEWER_PACKAGES := libglfw3-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev vulkan-validationlayers glslang-tools \
-    g++-aarch64-linux-gnu clang ocl-icd-libopencl1 pocl-opencl-icd
+    clang ocl-icd-libopencl1 pocl-opencl-icd libvulkan-volk-dev $(VIEWER_PACKAGES) xvfb xdotool
+# For the slow tests, which build for other systems and run there.
+PLATFORM_PACKAGES := g++-aarch64-linux-gnu g++-arm-linux-gnueabihf qemu-user-static \
+    g++-mingw-w64-x86-64-posix wine wine64 xauth
 SANITIZE_PACKAGES := clang libclang-rt-dev llvm
 LINT_PACKAGES := git clang-format clang-tidy
 
@@ -149,7 +152,7 @@ configure-tests: test-packages
 configure configure-tests: setup $(VENV)/installed
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 	    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_PREFIX_PATH='$(abspath $(VENV))' \
-	    -USPIRV-Headers_DIR -UVOLK_INCLUDE_DIR -ULANEWISE_SPIRV_VAL \
+	    -USPIRV-Headers_DIR -ULANEWISE_VULKAN_HEADERS -ULANEWISE_SPIRV_VAL \
 	    -DPython_EXECUTABLE='$(abspath $(VENV))/bin/python' \
 	    -DLANEWISE_BUILD_APPS=ON -DLANEWISE_BUILD_PYTHON=ON -DLANEWISE_BUILD_BENCHMARKS=ON \
 	    -DLANEWISE_BUILD_TESTS=$(TESTS) --no-warn-unused-cli \

@@ -6,7 +6,7 @@ add_custom_target(lanewise_installables)
 
 if(LANEWISE_RUNTIME_ONLY)
     set(halide_package HalideHelpers)
-    set(halide_package_hint ${HalideHelpers_DIR})
+    cmake_path(GET HalideHelpers_DIR PARENT_PATH halide_packages)
 else()
     list(APPEND exported lanewise lanewise_generator lanewise_generator_main)
     set(halide_package Halide)
@@ -25,7 +25,7 @@ else()
         install(TARGETS lanewise_python DESTINATION .)
     endif()
 
-    set(halide_package_hint ${halide_library_dir}/cmake/Halide)
+    set(halide_packages ${halide_library_dir}/cmake)
     set_target_properties(lanewise PROPERTIES EXPORT_NAME Lanewise INSTALL_RPATH ${halide_rpath})
     install(TARGETS lanewise_cli)
     add_dependencies(lanewise_installables lanewise_cli)
@@ -36,8 +36,17 @@ install(TARGETS ${exported} EXPORT LanewiseTargets INCLUDES DESTINATION ${CMAKE_
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT LanewiseTargets NAMESPACE Lanewise:: DESTINATION ${package_dir})
 
+set(builds_runtime_for_others FALSE)
+if(LANEWISE_VULKAN AND NOT LANEWISE_RUNTIME_ONLY AND NOT CMAKE_CROSSCOMPILING)
+    set(builds_runtime_for_others TRUE)
+    set(any_pointer_size ARCH_INDEPENDENT)
+endif()
+file(RELATIVE_PATH runtime_source_from_package ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/Lanewise
+     ${CMAKE_INSTALL_FULL_DATADIR}/lanewise/runtime)
+
 configure_file(cmake/LanewiseConfig.cmake.in package/LanewiseConfig.cmake @ONLY)
 # A program that was written for one release works with every later one.
-write_basic_package_version_file(package/LanewiseConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(package/LanewiseConfigVersion.cmake COMPATIBILITY AnyNewerVersion
+                                 ${any_pointer_size})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
 install(FILES cmake/LanewiseGenerators.cmake DESTINATION ${package_dir})

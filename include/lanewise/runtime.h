@@ -21,6 +21,13 @@ int lanewise_device_name(void *user_context, char *name, size_t size);
 /** Starts all batched work, without waiting for it. Every pipeline ends with this call. */
 int lanewise_flush(void *user_context);
 
+/** For halide_set_custom_can_use_target_features. A library with several targets then passes over
+ * those with Vulkan if no device can be opened, or if it lacks what their vk_ flags promise. */
+int lanewise_can_use_target_features(int count, const uint64_t *features);
+
+/** Compiled pipelines call this first. */
+int lanewise_begin_pipeline(void *user_context, const void *table);
+
 /** Launches one kernel of a kernel table. Compiled pipelines call this. */
 int lanewise_launch(void *user_context, const void *table, int32_t kernel, const int32_t *grid,
                     const uint32_t *words, struct halide_buffer_t *const *buffers,

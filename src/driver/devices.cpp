@@ -32,7 +32,7 @@ std::vector<Device> devices() {
 }
 
 Device selected_device() {
-    return describe(ask_runtime(runtime::selected_device));
+    return describe(ask_runtime([] { return runtime::selected_device(); }));
 }
 
 Target device_target() {

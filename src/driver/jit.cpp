@@ -36,12 +36,17 @@ void export_runtime_to_jit() {
     JITModule shared = JITSharedRuntime::get(nullptr, host).front();
     std::call_once(bound, bind_runtime_to, shared);
     if (shared.exports().count(table::launch_function) == 0) {
+        export_function(shared, table::begin_function, runtime::begin_pipeline);
         export_function(shared, table::launch_function, runtime::launch);
         export_function(shared, table::flush_function, runtime::flush);
         export_function(shared, table::stand_in_function, runtime::make_stand_in);
         export_function(shared, table::write_back_function, runtime::write_back);
         export_function(shared, table::device_interface_function, runtime::device_interface);
     }
+}
+
+void runtime::connect_to_halide() {
+    export_runtime_to_jit();
 }
 
 const halide_device_interface_t *device_interface() {

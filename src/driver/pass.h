@@ -8,6 +8,7 @@
 #include "memory/access_log.h"
 #include "memory/variants.h"
 #include "offload/bind_arguments.h"
+#include "offload/index_terms.h"
 
 namespace lanewise {
 
@@ -22,6 +23,7 @@ struct PassContext {
     // For Vulkan.
 
     KernelArguments arguments;
+    IndexTerms indices;
     std::vector<ArgumentFacts> argument_facts;
     Assumptions assumptions;  ///< Of the variant that is being compiled.
     AccessLog *accesses = nullptr;

@@ -56,7 +56,9 @@ Stmt run_truncate_indices(const Stmt &kernel, const DeviceProfile &device) {
 }
 
 Stmt run_bind_arguments(const Stmt &kernel, PassContext &context) {
-    return bind_arguments(kernel, context.arguments);
+    Stmt bound = bind_arguments(kernel, context.arguments);
+    context.indices = find_index_terms(bound);
+    return bound;
 }
 
 Stmt run_lower_memory(const Stmt &kernel, PassContext &context) {

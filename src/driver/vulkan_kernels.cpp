@@ -20,7 +20,8 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, const HostFacts &facts, Pass
     PassRunner common(report.name, kernel);
     const CheckTable checks = prepare_kernel(common, context, report);
     common.run(vulkan_kernel_passes, context);
-    DeviceKernel result{report.name, context.arguments, {}, checks.status_words(), checks.report()};
+    DeviceKernel result{report.name,           context.arguments, {},
+                        checks.status_words(), checks.report(),   context.indices};
 
     const ShaderInterface interface = shader_interface(common.kernel(), result.arguments);
     const auto emit = [&](const Stmt &s) { return emit_spirv(s, interface, context.device); };

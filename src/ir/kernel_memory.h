@@ -7,9 +7,6 @@ namespace lanewise {
 /// The uint32 buffer in which a kernel records its first failed check.
 constexpr char status_buffer[] = "lanewise.status";
 
-/// The buffer of the argument words that don't fit into push constants.
-constexpr char spill_buffer[] = "lanewise.arguments";
-
 /// A buffer that a kernel accesses and does not allocate.
 struct DeviceBuffer {
     std::string name;

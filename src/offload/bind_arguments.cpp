@@ -14,10 +14,7 @@ namespace lanewise {
 namespace {
 
 Expr read_word(Type type, uint32_t word) {
-    if (word < table::push_constant_words) {
-        return make_intrinsic(Intrinsic::Argument, type, {static_cast<int>(word)});
-    }
-    return make_load(spill_buffer, type, static_cast<int>(word - table::push_constant_words));
+    return make_intrinsic(Intrinsic::Argument, type, {static_cast<int>(word)});
 }
 
 /// `index + offset`, in a form that keeps a Ramp a Ramp.

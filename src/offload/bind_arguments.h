@@ -30,8 +30,8 @@ struct KernelArguments {
 ///
 /// Needs: checks lowered, so that no host-only value is left in an error message; int32 indices.
 /// Guarantees: lets just inside the outermost loop define every scalar from outside, from the
-/// Argument intrinsic or the spill buffer. Indices into device buffers include
-/// the buffer's offset. Block ids include the dispatch's first block. The extent of a GPU loop or a
+/// Argument intrinsic. Indices into device buffers include the buffer's offset.
+/// Block ids include the dispatch's first block. The extent of a GPU loop or a
 /// shared array is a constant or a variable of the host. Words are numbered whatever the names.
 /// Rejects: pointers; extents that differ from block to block.
 Stmt bind_arguments(const Stmt &kernel, KernelArguments &arguments);

@@ -98,8 +98,18 @@ VariantEntry entry_of(const ShaderVariant &variant, LaunchWords &words) {
     }
     // Saturated, so that the runtime refuses a size that would wrap to a small one.
     const Expr most = make_const(Int(64), std::numeric_limits<int32_t>::max());
-    entry.shared_bytes_word = words.index_of(cast<int32_t>(min(variant.shader.shared_bytes, most)));
+    const Expr shared_bytes = cast<int32_t>(min(variant.shader.shared_bytes, most));
+    entry.shared_bytes_word = words.index_of(shared_bytes);
     entry.features = variant.shader.features;
+    entry.array_lengths = variant.shader.array_lengths;
+    entry.fixed_shared_bytes = as_const_int(simplify(shared_bytes)).value_or(0);
+    const KernelLoops loops = find_kernel_loops(variant.ir);
+    std::transform(loops.threads.begin(), loops.threads.end(), entry.fixed_threads.begin(),
+                   [](const For *loop) {
+                       return static_cast<int32_t>(
+                           loop ? std::max<int64_t>(as_const_int(extent_of(loop)).value_or(0), 0)
+                                : 1);
+                   });
     return entry;
 }
 
@@ -109,7 +119,7 @@ std::vector<BindingEntry> bindings_of(const KernelArguments &arguments, bool has
         bindings.push_back({buffer.name, buffer.access, table::Role::Buffer});
     }
     if (arguments.shader_words() > table::push_constant_words) {
-        bindings.push_back({spill_buffer, table::Read, table::Role::Spill});
+        bindings.push_back({spill_buffer, table::Read, table::Role::Uniforms});
     }
     if (has_checks) {
         bindings.push_back({status_buffer, table::Read | table::Write, table::Role::Status});
@@ -138,6 +148,18 @@ class EmptyAllocationsOnStack : public Mutator {
     }
 };
 
+/// Lets the runtime see the table before `pipeline` looks at its arguments.
+Stmt unless_only_prepared(const Stmt &pipeline) {
+    const std::string name = "lanewise.begun";
+    const Expr answer = Variable::make(Int(32), name);
+    const Expr begin =
+        Call::make(Int(32), table::begin_function,
+                   {user_context(), Variable::make(Handle(), table_variable)}, Call::Extern);
+    return LetStmt::make(name, begin,
+                         Block::make(AssertStmt::make(answer >= 0, answer),
+                                     IfThenElse::make(answer != table::only_prepared, pipeline)));
+}
+
 }  // namespace
 
 void DeviceKernel::add_variant(ShaderVariant variant) {
@@ -153,7 +175,7 @@ ShaderInterface shader_interface(const Stmt &kernel, const KernelArguments &argu
     for (const BindingEntry &binding : bindings_of(arguments, has_checks)) {
         interface.bindings.push_back(binding.name);
     }
-    interface.push_constant_words = std::min(arguments.shader_words(), table::push_constant_words);
+    interface.argument_words = arguments.shader_words();
     return interface;
 }
 
@@ -162,9 +184,13 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
     entry.name = kernel.name;
     const bool has_checks = kernel.status_words > 0;
     entry.bindings = bindings_of(kernel.arguments, has_checks);
+    entry.terms = kernel.indices.terms;
     std::vector<Expr> buffers;
     for (const KernelArguments::BufferArgument &buffer : kernel.arguments.buffers) {
-
+        if (const auto term = kernel.indices.of_buffer.find(buffer.name);
+            term != kernel.indices.of_buffer.end()) {
+            entry.bindings[buffers.size()].index_term = term->second + 1;
+        }
         buffers.push_back(buffer.handle);
     }
     LaunchWords words(kernel.arguments);
@@ -200,8 +226,9 @@ Stmt Offloader::finish(const Stmt &pipeline) const {
     if (kernels_.empty()) {
         return result;
     }
-    result = Block::make(EmptyAllocationsOnStack().apply(result),
-                         call_extern_and_assert(table::flush_function, {user_context()}));
+    result = unless_only_prepared(
+        Block::make(EmptyAllocationsOnStack().apply(result),
+                    call_extern_and_assert(table::flush_function, {user_context()})));
 
     const std::vector<uint8_t> bytes = write_kernel_table(kernels_);
     Buffer<uint32_t> storage(static_cast<int>(bytes.size() / sizeof(uint32_t)), table_buffer);

@@ -2,6 +2,7 @@
 
 #include "memory/variants.h"
 #include "offload/bind_arguments.h"
+#include "offload/index_terms.h"
 #include "spirv/emit_spirv.h"
 #include "table/table_writer.h"
 
@@ -22,6 +23,8 @@ struct DeviceKernel {
     /// For a kernel with checks: the size of its status buffer, and the host code that reads it.
     int status_words = 0;
     Stmt report;
+
+    IndexTerms indices;
 
     /// Appends `variant`. It replaces the one before it if their shaders are the same.
     void add_variant(ShaderVariant variant);

@@ -2,16 +2,16 @@
 
 #include <vector>
 
-#include "runtime/vulkan.h"
+#include "runtime/device.h"
 
 namespace lanewise::runtime {
 
 /// The descriptor sets of one batch, for kernels whose descriptors can't be pushed.
 class DescriptorSets {
 public:
-    explicit DescriptorSets(VkDevice device) : device_(device) {}
+    explicit DescriptorSets(const Device &device) : device_(device) {}
 
-    /// A set of `count` storage buffers, valid until the next reset.
+    /// A set of `count` buffers, at most one of them uniform, that is valid until the next reset.
     VkDescriptorSet allocate(VkDescriptorSetLayout layout, uint32_t count);
     void reset();
 
@@ -22,7 +22,7 @@ private:
         uint32_t used;
     };
 
-    VkDevice device_;
+    const Device &device_;
     std::vector<Pool> pools_;
 };
 

@@ -1,20 +1,24 @@
 #include "runtime/device.h"
 
 namespace lanewise::runtime {
+namespace {
 
-Device::Device(Adapter adapter, Settings settings)
-    : settings_(std::move(settings)), adapter_(std::move(adapter)) {
-    VkPhysicalDeviceFeatures2 features = adapter_.features->head();
-    features.features.robustBufferAccess = settings_.robust_access ? VK_TRUE : VK_FALSE;
+/// Robust access is nearly free on other GPUs. Apple's have no hardware for it, and the checks
+/// that the driver adds can triple a kernel's instructions.
+bool wants_robust_access(const Adapter &adapter, const Settings &settings) {
+    return adapter.has_robust_access &&
+           settings.robust.value_or(adapter.info.name.rfind("Apple", 0) != 0);
+}
 
-    std::vector<const char *> extensions = adapter_.features->extensions();
-    if (can_push_descriptors(1)) {
-        extensions.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
-    }
+VkDevice create_device(const Adapter &adapter, const Settings &settings) {
+    VkPhysicalDeviceFeatures2 features = adapter.features->head();
+    features.features.robustBufferAccess =
+        wants_robust_access(adapter, settings) ? VK_TRUE : VK_FALSE;
+    const std::vector<const char *> extensions = adapter.extensions();
 
     const float priority = 1;
     auto queue = tagged<VkDeviceQueueCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO);
-    queue.queueFamilyIndex = adapter_.queue_family;
+    queue.queueFamilyIndex = adapter.queue_family;
     queue.queueCount = 1;
     queue.pQueuePriorities = &priority;
 
@@ -25,9 +29,44 @@ Device::Device(Adapter adapter, Settings settings)
     info.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
     info.ppEnabledExtensionNames = extensions.data();
     VkDevice device = VK_NULL_HANDLE;
-    LANEWISE_VK(vkCreateDevice, adapter_.handle, &info, nullptr, &device);
-    volkLoadDevice(device);
-    handle_.reset(device);
+    LANEWISE_VK(*adapter.instance, vkCreateDevice, adapter.handle, &info, nullptr, &device);
+    return device;
+}
+
+}  // namespace
+
+Device::Device(Adapter adapter, Settings settings, const std::optional<Loan> &loan)
+    : settings_(std::move(settings)), adapter_(std::move(adapter)), loan_(loan),
+      handle_(loan ? loan->device : create_device(adapter_, settings_)),
+      vk(adapter_.instance->vk.vkGetDeviceProcAddr, handle_) {
+    if (loan) {
+        queue_ = loan->queue;
+    } else {
+        vk.vkGetDeviceQueue(handle_, adapter_.queue_family, 0, &queue_);
+    }
+}
+
+Device::~Device() {
+    if (!is_adopted()) {
+        vk.vkDestroyDevice(handle_, nullptr);
+    }
+}
+
+VkResult Device::submit(const VkSubmitInfo &info, VkFence fence) const {
+    if (!loan_ || loan_->lock_queue == nullptr) {
+        return vk.vkQueueSubmit(queue_, 1, &info, fence);
+    }
+    loan_->lock_queue(loan_->lock_argument);
+    const VkResult result = vk.vkQueueSubmit(queue_, 1, &info, fence);
+    loan_->unlock_queue(loan_->lock_argument);
+    return result;
+}
+
+void Device::check_limit(uint64_t value, const char *unit, uint64_t limit, const char *name) const {
+    if (value > limit) {
+        fail("it needs ", value, " ", unit, ", but the limit on ", adapter_.info.name, " is ",
+             limit, " (", name, ")");
+    }
 }
 
 }  // namespace lanewise::runtime

@@ -1,6 +1,5 @@
 // The runtime's boundary: Halide's device interface and the functions that pipelines call.
-#include <array>
-#include <cstdio>
+#include <cstring>
 
 #include "runtime/buffers.h"
 #include "runtime/copy_plan.h"
@@ -13,25 +12,14 @@ namespace {
 
 HalideFunctions halide;
 
+thread_local bool is_preparing = false;
+
 /// Runs `action` in a session, and turns an exception into a Halide error with this `code`.
 template <typename Action>
 int guarded(void *user_context, halide_error_code_t code, const Action &action) {
-    std::array<char, 2048> message;  // not a string, so that running out of memory is reported too
-    try {
-        Session session;
-        try {
-            action(session);
-        } catch (const VulkanError &error) {
-            // Drivers report a loss from more calls than the specification lists.
-            Context *context = session.open_context();
-            if (context != nullptr && error.result() == VK_ERROR_DEVICE_LOST) {
-                context->queue.lose(error.call(), error.result());
-            }
-            throw;
-        }
+    Message message;
+    if (attempt(user_context, message, action)) {
         return halide_error_code_success;
-    } catch (const std::exception &error) {
-        std::snprintf(message.data(), message.size(), "Lanewise: %s\n", error.what());
     }
     // The lock is free by now, since the application's handler may do anything.
     halide.error(user_context, message.data());
@@ -54,11 +42,10 @@ int device_free(void *user_context, halide_buffer_t *buffer) {
 
 int device_sync(void *user_context, halide_buffer_t *buffer) {
     return guarded(user_context, halide_error_code_device_sync_failed, [&](Session &session) {
-        if (buffer != nullptr) {
-            placement_of(session, *buffer);  // reports a buffer that was lost
-        }
-        if (const Context *context = session.open_context()) {
-            session.wait(context->queue.last_recorded());
+        Context *context =
+            buffer != nullptr ? placement_of(session, *buffer).context : session.open_context();
+        if (context != nullptr) {
+            session.wait(*context, context->queue.last_recorded());
         }
     });
 }
@@ -70,9 +57,7 @@ int device_release(void *user_context) {
 
 int release_unused(void *user_context) {
     return guarded(user_context, halide_error_code_gpu_device_error, [](Session &session) {
-        if (Context *context = session.open_context()) {
-            context->purge_memory();
-        }
+        session.for_each_context([](Context &context) { context.purge_memory(); });
     });
 }
 
@@ -149,10 +134,28 @@ int device_slice(void *user_context, const halide_buffer_t *parent, int dimensio
                    [&](Session &session) { attach_view(session, *parent, elements, *slice); });
 }
 
-int refuse_native_handle(void *user_context) {
-    halide.error(user_context, "Lanewise: native handles are not supported, because the runtime "
-                               "has a VkDevice of its own. Copy through host memory\n");
-    return halide_error_code_unimplemented;
+/// The handle is a VkBuffer, which holds the buffer from its first byte on.
+int wrap_native(void *user_context, halide_buffer_t *buffer, uint64_t handle) {
+    if (buffer->device == 0) {
+        buffer->device_interface = nullptr;  // Halide sets it before it asks
+    }
+    return guarded(
+        user_context, halide_error_code_device_wrap_native_failed, [&](Session &session) {
+            VkBuffer memory = VK_NULL_HANDLE;  // a pointer or an integer, always of 64 bits
+            std::memcpy(&memory, &handle, sizeof handle);
+            const ByteRange range = byte_range(*buffer);
+            attach_wrapped(session, *buffer, memory, 0, range.end - range.begin);
+        });
+}
+
+int detach_native(void *user_context, halide_buffer_t *buffer) {
+    return guarded(user_context, halide_error_code_device_detach_native_failed,
+                   [&](Session &session) {
+                       if (buffer->device != 0 && !is_wrapped(*buffer)) {
+                           fail("can't detach memory that Lanewise allocated. Use device_free");
+                       }
+                       detach(session, *buffer, true);
+                   });
 }
 
 int compute_capability(void *user_context, int *major, int *minor) {
@@ -180,16 +183,8 @@ struct Implementation {
     decltype(&device_crop) crop = device_crop;
     decltype(&device_slice) slice = device_slice;
     OnBuffer release_crop = device_free;
-    int (*wrap_native)(void *, halide_buffer_t *,
-                       uint64_t) = [](void *user_context, halide_buffer_t *buffer, uint64_t) {
-        if (buffer->device == 0) {
-            buffer->device_interface = nullptr;  // Halide sets it before it asks
-        }
-        return refuse_native_handle(user_context);
-    };
-    OnBuffer detach_native = [](void *user_context, halide_buffer_t *) {
-        return refuse_native_handle(user_context);
-    };
+    decltype(&wrap_native) wrap = wrap_native;
+    OnBuffer unwrap = detach_native;
 };
 
 constexpr Implementation implementation;
@@ -210,6 +205,25 @@ const halide_device_interface_t *device_interface() {
 
 void report_error(void *user_context, const char *message) {
     halide.error(user_context, message);
+}
+
+int prepare_pipelines(int (*call)(void *argument), void *argument) {
+    struct Restore {
+        bool before = std::exchange(is_preparing, true);
+        ~Restore() { is_preparing = before; }  // a JIT pipeline reports an error by throwing
+    } const restore;
+    return call(argument);
+}
+
+int begin_pipeline(void *user_context, const void *table) {
+    if (!is_preparing) {
+        return halide_error_code_success;
+    }
+    const int error =
+        guarded(user_context, halide_error_code_gpu_device_error, [&](Session &session) {
+            session.context().pipelines.prepare(session, TableReader(table));
+        });
+    return error != 0 ? error : table::only_prepared;
 }
 
 int launch(void *user_context, const void *table, int32_t kernel, const int32_t *grid,

@@ -20,11 +20,11 @@ public:
     FeatureChain(const FeatureChain &) = delete;
     FeatureChain &operator=(const FeatureChain &) = delete;
 
-    /// Fills the chain with those features of features.def that `device` has, and with no others.
-    /// Returns their set.
-    uint32_t query(VkPhysicalDevice device);
+    /// For vkGetPhysicalDeviceFeatures2 to fill in, and then for vkCreateDevice.
+    VkPhysicalDeviceFeatures2 &head() { return head_; }
 
-    const VkPhysicalDeviceFeatures2 &head() const { return head_; }
+    /// Clears every feature that features.def does not list. Returns the set that is left.
+    uint32_t keep_known_features();
 
     /// The device extensions that the chain relies on.
     const std::vector<const char *> &extensions() const { return extensions_; }
@@ -37,5 +37,8 @@ private:
     std::map<VkStructureType, std::vector<std::byte>> structures_;
     std::vector<const char *> extensions_;
 };
+
+/// The set of table::Feature that `info` enables, in whichever structures it uses for that.
+uint32_t features_enabled_by(const VkDeviceCreateInfo &info);
 
 }  // namespace lanewise::runtime

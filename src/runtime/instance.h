@@ -1,57 +1,59 @@
 #pragma once
 
-#include <memory>
-#include <string>
 #include <vector>
 
-#include "runtime/feature_chain.h"
-#include "runtime/runtime.h"
-#include "runtime/vulkan.h"
+#include "runtime/functions.h"
 
 namespace lanewise::runtime {
 
-struct SubgroupSizes {
-    uint32_t usual_size;
-    // The range that a pipeline may ask for. Both are zero if it can't ask.
-    uint32_t least_size;
-    uint32_t most_size;
-};
-
-/// A physical device with Vulkan 1.1 and a compute queue.
-struct Adapter {
-    VkPhysicalDevice handle;
-    DeviceInfo info;
-    VkPhysicalDeviceLimits limits;
-    uint64_t max_buffer_bytes;
-    uint32_t max_push_descriptors;  // zero without the extension
-    uint32_t queue_family;
-    uint32_t timestamp_bits;
-    SubgroupSizes subgroups;
-    bool cuts_loops_short;                   // see loop_canary.h
-    std::unique_ptr<FeatureChain> features;  // all that it supports
-};
-
-/// The Vulkan instance. Only one may exist at a time, since volk's functions are global.
+/// A Vulkan instance: the runtime's own, or one that an application lends it.
 class Instance {
 public:
-    /// Rejects: a machine with no loader or no driver, saying what to install.
-    Instance();
+    /// Creates one. Rejects: a machine with no driver, saying what to install.
+    explicit Instance(PFN_vkGetInstanceProcAddr loader);
 
-    /// Rejects: a machine with no usable device, saying what to install.
-    std::vector<Adapter> adapters() const;
+    /// Borrows one. Rejects: a missing handle, and a version before 1.1.
+    Instance(PFN_vkGetInstanceProcAddr loader, VkInstance handle, uint32_t api_version);
+
+    Instance(const Instance &) = delete;
+    Instance &operator=(const Instance &) = delete;
+    ~Instance();
+
+    /// The runtime may use Vulkan up to 1.<this>.
+    uint32_t minor_version() const { return minor_version_; }
+
+    std::vector<VkPhysicalDevice> physical_devices() const;
 
 private:
-    struct Destroy {
-        void operator()(VkInstance instance) const { vkDestroyInstance(instance, nullptr); }
-    };
+    bool is_own_;
+    uint32_t minor_version_;
+    VkInstance handle_;
 
-    std::unique_ptr<VkInstance_T, Destroy> handle_;
+public:
+    const InstanceFunctions vk;
 };
 
-/// The index of the device that `wanted` names, by index or by part of its name in any letter
-/// case. The best kind wins among several matches, and everything matches an empty string.
-///
-/// Rejects: no match, listing the choices.
-size_t choose_device(const std::vector<DeviceInfo> &devices, const std::string &wanted);
+/// The end of each message that says that there is no device.
+constexpr char install_a_driver[] =
+    ". Install your GPU's Vulkan driver, or a software one (Debian: mesa-vulkan-drivers)";
+
+/// Like `check`, but says what to install if the result means that there is no driver or device.
+void check_for_driver(const char *call, VkResult result);
+
+/// Runs Vulkan's two-call idiom for a list, again if the list grows in between.
+template <typename Item, typename Query>
+std::vector<Item> enumerate(const char *call, const Query &query) {
+    std::vector<Item> items;
+    VkResult result = VK_INCOMPLETE;
+    while (result == VK_INCOMPLETE) {
+        uint32_t count = 0;
+        check_for_driver(call, query(&count, nullptr));
+        items.resize(count);
+        result = count > 0 ? query(&count, items.data()) : VK_SUCCESS;
+        items.resize(count);
+    }
+    check_for_driver(call, result);
+    return items;
+}
 
 }  // namespace lanewise::runtime

@@ -3,53 +3,49 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/binding_windows.h"
 #include "runtime/buffers.h"
-#include "runtime/copy_plan.h"
 #include "runtime/loop_canary.h"
+#include "runtime/padded_copies.h"
 
 namespace lanewise::runtime {
 namespace {
 
-constexpr uint32_t word_bytes = sizeof(uint32_t);
-constexpr size_t axes = 3;
+using table::word_bytes;
+
+// Where submissions have to be short, a thread with a loop counts as this many.
+constexpr uint64_t weight_of_a_loop = 16;
 
 class Launch {
 public:
     Launch(Session &session, const TableReader &table, const KernelInfo &kernel,
            const int32_t *grid)
-        : session_(session), context_(session.context()), scratch_(context_.scratch),
-          limits_(context_.device.limits()), table_(table), kernel_(kernel), blocks_(grid),
-          threads_(grid + axes) {}
+        : session_(session), context_(session.context()), device_(context_.device),
+          scratch_(context_.scratch), table_(table), kernel_(kernel), blocks_(grid),
+          threads_(grid + axes), windows_(context_, kernel, threads_) {}
 
     void run(const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status) {
-        check_threads();
-        check_limit(kernel_.bindings.size(), "storage buffers",
-                    limits_.maxPerStageDescriptorStorageBuffers,
-                    "maxPerStageDescriptorStorageBuffers");
-        check_limit(kernel_.bindings.size(), "storage buffers", limits_.maxPerStageResources,
-                    "maxPerStageResources");
-        gather_arguments(words, buffers);
-        const VariantInfo &variant = choose_variant();
-        check_limit(scratch_.words[variant.shared_bytes_word], "bytes of shared memory",
-                    limits_.maxComputeSharedMemorySize, "maxComputeSharedMemorySize");
-        Pipeline &pipeline =
-            context_.pipelines.find(table_, kernel_, variant, scratch_.words.data());
+        Pipeline &pipeline = find_pipeline(words, buffers);
+        PaddedCopies copies(context_, scratch_.buffers);
+        const uint64_t block_work = work_of_a_block(pipeline);
+        tile_grid(blocks_, device_.limits().maxComputeWorkGroupCount,
+                  context_.queue.max_command_threads() / block_work, scratch_.parts);
+        windows_.split_to_fit(scratch_.parts);
 
-        MemoryPool::Lease spill, result, canary;
-        for (size_t i = 0; i < kernel_.bindings.size(); i++) {
-            if (kernel_.bindings[i].role == table::Role::Spill) {
-                spill = bind_words(i, &scratch_.words[table::push_constant_words],
-                                   kernel_.shader_words - table::push_constant_words, false);
-            } else if (kernel_.bindings[i].role == table::Role::Status) {
-                result = bind_words(i, status, kernel_.status_words, true);
-            }
-        }
         Canary watch;
-        if (pipeline.has_canary) {
-            scratch_.ranges.emplace_back();
-            canary = bind_words(kernel_.bindings.size(), &watch, sizeof watch / word_bytes, true);
+        MemoryPool::Lease result, canary;
+        if (kernel_.status_words > 0) {
+            result = stage_words(status, kernel_.status_words);
         }
-        record(pipeline);
+        if (pipeline.has_canary) {
+            canary = stage_words(&watch, sizeof watch / word_bytes);
+        }
+        for (const Part &part : scratch_.parts) {
+            const MemoryPool::Lease spill = bind(part, result.get(), canary.get());
+            record(pipeline, part);
+            context_.queue.end_command(part.blocks() * block_work);
+        }
+        copies.copy_back();
 
         if (canary) {
             read_back(*canary, &watch, sizeof watch / word_bytes);
@@ -58,7 +54,7 @@ public:
             fail(
                 "a thread made more than 65,535 turns in its loops, counting the retries of atomic "
                 "updates, and the software driver lavapipe (",
-                context_.device.adapter().info.name,
+                device_.adapter().info.name,
                 ") ends all loops there. Spread the work over more threads, for example with "
                 "rfactor(), or use another device");
         }
@@ -68,88 +64,62 @@ public:
     }
 
 private:
-    void read_back(const Allocation &memory, void *words, size_t count) {
-        session_.wait(memory.usage.last_write);
-        context_.arguments.before_host_access(memory, 0, memory.size);
-        std::memcpy(words, memory.mapped, count * word_bytes);
-    }
-
-    void check_limit(uint64_t value, const char *unit, uint64_t limit, const char *name) const {
-        if (value > limit) {
-            fail("it needs ", value, " ", unit, ", but the limit on ",
-                 context_.device.adapter().info.name, " is ", limit, " (", name, ")");
+    /// Also fills the Scratch with the launch's words and buffers. It does that again after a
+    /// compile, during which other threads may have used the Scratch.
+    Pipeline &find_pipeline(const uint32_t *words, halide_buffer_t *const *buffers) {
+        while (true) {
+            gather_arguments(words, buffers);
+            const VariantInfo &variant = choose_variant();
+            check_block_shape(device_, threads_, scratch_.words[variant.shared_bytes_word]);
+            if (Pipeline *pipeline =
+                    context_.pipelines.find(table_, variant, scratch_.words.data())) {
+                return *pipeline;
+            }
+            context_.pipelines.add_missing(session_, table_, kernel_, variant);
         }
-    }
-
-    uint64_t threads_per_block() const {
-        return static_cast<uint64_t>(threads_[0]) * threads_[1] * threads_[2];
-    }
-
-    void check_threads() const {
-        constexpr std::array<const char *, axes> units{
-            "threads a block in x", "threads a block in y", "threads a block in z"};
-        for (size_t axis = 0; axis < axes; axis++) {
-            check_limit(threads_[axis], units[axis], limits_.maxComputeWorkGroupSize[axis],
-                        "maxComputeWorkGroupSize");
-        }
-        check_limit(threads_per_block(), "threads a block", limits_.maxComputeWorkGroupInvocations,
-                    "maxComputeWorkGroupInvocations");
     }
 
     void gather_arguments(const uint32_t *words, halide_buffer_t *const *buffers) {
-        scratch_.accesses.clear();
-        scratch_.ranges.assign(kernel_.bindings.size(), {});
-        scratch_.words.assign(table::first_offset_word, 0);
+        scratch_.buffers.clear();
         for (size_t i = 0; i < kernel_.bindings.size(); i++) {
             const BindingInfo &binding = kernel_.bindings[i];
             try {
                 if (binding.role == table::Role::Buffer) {
-                    bind_buffer(i, **buffers++, binding.is_written);
+                    scratch_.buffers.push_back(locate(**buffers++, i));
                 }
             } catch (Error &error) {
                 error.prefix("buffer ", binding.name, ": ");
                 throw;
             }
+            if (binding.role == table::Role::Uniforms) {
+                device_.check_limit(spilled_words() * word_bytes, "bytes of scalar arguments",
+                                    device_.limits().maxUniformBufferRange,
+                                    "maxUniformBufferRange");
+            }
         }
+        scratch_.words.assign(table::first_offset_word + scratch_.buffers.size(), 0);
         scratch_.words.insert(scratch_.words.end(), words,
                               words + (kernel_.word_count - scratch_.words.size()));
         scratch_.words.resize(std::max(kernel_.word_count, table::push_constant_words));
+        scratch_.ranges.resize(kernel_.bindings.size());
+        windows_.bind_whole();
     }
 
-    void bind_buffer(size_t binding, const halide_buffer_t &buffer, bool writes) {
-        const auto [allocation, origin] = placement_of(session_, buffer);
+    BoundBuffer locate(const halide_buffer_t &buffer, size_t binding) {
+        const Placement placement = placement_of(session_, buffer);
+        if (placement.context != &context_) {
+            fail("it is on the device of another user_context");
+        }
         const ByteRange range = byte_range(buffer);
         const int64_t element = buffer.type.bytes();
-        uint64_t begin = 0;
-        uint64_t end = table::range_alignment;
-        int64_t offset = 0;
-        if (range.begin != range.end) {
-            begin = round_down(origin + range.begin,
-                               std::max<uint64_t>(limits_.minStorageBufferOffsetAlignment,
-                                                  table::range_alignment));
-            end = round_up(origin + range.end, table::range_alignment);
-            offset = origin - static_cast<int64_t>(begin);
-        }
-        check_limit(end - begin, "bytes in one binding", limits_.maxStorageBufferRange,
-                    "maxStorageBufferRange");
-        check_limit((end - begin) / element, "elements in one binding", uint64_t{INT32_MAX} + 1,
-                    "32-bit indices");
-        if (offset % element != 0) {
+        const int64_t origin = static_cast<int64_t>(placement.allocation->offset) +
+                               (range.begin != range.end ? placement.origin : 0);
+        if (origin % element != 0) {
             fail("it is not aligned to its ", element, "-byte elements");
         }
-        scratch_.words.push_back(static_cast<uint32_t>(offset / element));
-        scratch_.ranges[binding] = {allocation->buffer, allocation->offset + begin, end - begin};
-        scratch_.accesses.push_back({&allocation->usage, writes});
-    }
-
-    MemoryPool::Lease bind_words(size_t binding, const void *words, size_t count, bool writes) {
-        MemoryPool::Lease memory = context_.allocate(
-            context_.arguments, round_up(count * word_bytes, table::range_alignment));
-        std::memcpy(memory->mapped, words, count * word_bytes);
-        context_.arguments.after_host_write(*memory, 0, memory->size);
-        scratch_.ranges[binding] = {memory->buffer, memory->offset, memory->size};
-        scratch_.accesses.push_back({&memory->usage, writes});
-        return memory;
+        return {binding, placement.allocation,
+                origin,  {origin + range.begin, origin + range.end},
+                element, kernel_.bindings[binding].is_written};
     }
 
     /// If none suits the device, this gives the last, whose error then says what is missing.
@@ -157,28 +127,87 @@ private:
         const auto holds = [&](const table::Precondition &precondition) {
             return (scratch_.words[precondition.word] & precondition.mask) == precondition.value;
         };
+        const auto allows_wide_loads = [](const BoundBuffer &buffer) {
+            return buffer.is_padded_to(table::range_alignment);
+        };
         const std::vector<VariantInfo> &variants = kernel_.variants;
+        if (!std::all_of(scratch_.buffers.begin(), scratch_.buffers.end(), allows_wide_loads)) {
+            return variants.back();
+        }
         return *std::find_if(variants.begin(), variants.end() - 1, [&](const VariantInfo &variant) {
-            return suits(context_.device.adapter(), variant) &&
+            return suits(device_.adapter(), variant) &&
                    std::all_of(variant.preconditions.begin(), variant.preconditions.end(), holds);
         });
     }
 
-    void record(Pipeline &pipeline) {
+    uint64_t work_of_a_block(const Pipeline &pipeline) const {
+        const bool is_weighted =
+            pipeline.has_loop && context_.queue.max_command_threads() != UINT64_MAX;
+        return (is_weighted ? weight_of_a_loop : 1) * threads_[0] * threads_[1] * threads_[2];
+    }
+
+    uint64_t spilled_words() const { return kernel_.shader_words - table::push_constant_words; }
+
+    MemoryPool::Lease stage_words(const void *words, size_t count) {
+        MemoryPool::Lease memory = context_.allocate(
+            context_.arguments, round_up(count * word_bytes, table::range_alignment));
+        std::memcpy(memory->mapped, words, count * word_bytes);
+        context_.arguments.after_host_write(*memory, 0, memory->size);
+        return memory;
+    }
+
+    void read_back(const Allocation &memory, void *words, size_t count) {
+        session_.wait(context_, memory.usage.last_write);
+        context_.arguments.before_host_access(memory, 0, memory.size);
+        std::memcpy(words, memory.mapped, count * word_bytes);
+    }
+
+    /// Fills the Scratch's words, ranges and accesses. Returns the spill buffer, if there is one.
+    MemoryPool::Lease bind(const Part &part, Allocation *status, Allocation *canary) {
+        scratch_.ranges.resize(kernel_.bindings.size() + (canary != nullptr ? 1 : 0));
+        scratch_.accesses.clear();
+        windows_.bind(part);
+        for (const BoundBuffer &buffer : scratch_.buffers) {
+            scratch_.accesses.push_back(
+                {&context_.usage_of(*buffer.allocation), buffer.is_written});
+        }
+        const auto bind_words = [&](size_t binding, Allocation &memory, bool writes) {
+            scratch_.ranges[binding] = {memory.buffer, memory.offset, memory.size};
+            scratch_.accesses.push_back({&memory.usage, writes});
+        };
+        MemoryPool::Lease spill;
+        for (size_t i = 0; i < kernel_.bindings.size(); i++) {
+            if (kernel_.bindings[i].role == table::Role::Status) {
+                bind_words(i, *status, true);
+            } else if (kernel_.bindings[i].role != table::Role::Buffer) {
+                spill = stage_words(&scratch_.words[table::push_constant_words], spilled_words());
+                bind_words(i, *spill, false);
+            }
+        }
+        if (canary != nullptr) {
+            bind_words(kernel_.bindings.size(), *canary, true);
+        }
+        return spill;
+    }
+
+    void record(Pipeline &pipeline, const Part &part) {
         Queue &queue = context_.queue;
         Batch &batch = queue.begin_command(Queue::Stage::Compute, scratch_.accesses.data(),
                                            scratch_.accesses.size());
         pipeline.last_use = queue.last_recorded();
-        vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
+        device_.vk.vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                     pipeline.handle.get());
         bind_descriptors(batch, *pipeline.layout);
+        device_.vk.vkCmdPushConstants(
+            batch.commands, pipeline.layout->pipeline.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
+            table::push_constant_words * word_bytes, scratch_.words.data());
         if (batch.profiler) {
-            batch.profiler->start(batch.commands, kernel_.name);
+            batch.profiler->start(batch.commands, kernel_.name, &part == &scratch_.parts.back());
         }
-        dispatch_in_parts(batch.commands, pipeline.layout->pipeline.get());
+        device_.vk.vkCmdDispatch(batch.commands, part.count[0], part.count[1], part.count[2]);
         if (batch.profiler) {
             batch.profiler->stop(batch.commands);
         }
-        queue.end_command(threads_per_block() * blocks_[0] * blocks_[1] * blocks_[2]);
     }
 
     void bind_descriptors(Batch &batch, const Layout &layout) {
@@ -188,7 +217,6 @@ private:
         }
         auto write = tagged<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET);
         write.descriptorCount = 1;
-        write.descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
         if (!layout.pushes_descriptors) {
             write.dstSet = batch.descriptor_sets.allocate(layout.set.get(), count);
         }
@@ -196,49 +224,29 @@ private:
         writes.assign(count, write);
         for (uint32_t i = 0; i < count; i++) {
             writes[i].dstBinding = i;
+            writes[i].descriptorType = layout.types[i];
             writes[i].pBufferInfo = &scratch_.ranges[i];
         }
         if (layout.pushes_descriptors) {
-            vkCmdPushDescriptorSetKHR(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                      layout.pipeline.get(), 0, count, writes.data());
+            device_.vk.vkCmdPushDescriptorSetKHR(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                                 layout.pipeline.get(), 0, count, writes.data());
         } else {
-            vkUpdateDescriptorSets(context_.device.handle(), count, writes.data(), 0, nullptr);
-            vkCmdBindDescriptorSets(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                    layout.pipeline.get(), 0, 1, &write.dstSet, 0, nullptr);
-        }
-    }
-
-    void dispatch_in_parts(VkCommandBuffer commands, VkPipelineLayout layout) {
-        uint32_t *const first = &scratch_.words[table::first_block_word];
-        const auto part = [&](size_t axis) {
-            return std::min(blocks_[axis] - first[axis], limits_.maxComputeWorkGroupCount[axis]);
-        };
-        bool is_first_part = true;
-        for (first[2] = 0; part(2) > 0; first[2] += part(2)) {
-            for (first[1] = 0; part(1) > 0; first[1] += part(1)) {
-                for (first[0] = 0; part(0) > 0; first[0] += part(0)) {
-                    // Parts write different elements, but of the same bound range, which a
-                    // validation layer can't tell from a race.
-                    if (!std::exchange(is_first_part, false)) {
-                        context_.queue.order_within_command();
-                    }
-                    vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                       table::push_constant_words * word_bytes,
-                                       scratch_.words.data());
-                    vkCmdDispatch(commands, part(0), part(1), part(2));
-                }
-            }
+            device_.vk.vkUpdateDescriptorSets(device_.handle(), count, writes.data(), 0, nullptr);
+            device_.vk.vkCmdBindDescriptorSets(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                               layout.pipeline.get(), 0, 1, &write.dstSet, 0,
+                                               nullptr);
         }
     }
 
     Session &session_;
     Context &context_;
+    const Device &device_;
     Scratch &scratch_;
-    const VkPhysicalDeviceLimits &limits_;
     const TableReader &table_;
     const KernelInfo &kernel_;
     const int32_t *blocks_;
     const int32_t *threads_;
+    BindingWindows windows_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/context.h"
+#include "runtime/session.h"
 
 namespace lanewise::runtime {
 

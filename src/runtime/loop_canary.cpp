@@ -57,8 +57,6 @@ public:
         }
     }
 
-    bool has_loop() { return find(spv::OpLoopMerge) != module_.end(); }
-
     std::vector<uint32_t> add(uint32_t binding) {
         const uint32_t main = (*find(spv::OpEntryPoint))[2];
         const uint32_t entry = fresh_id();
@@ -180,13 +178,17 @@ private:
 
 }  // namespace
 
-bool add_loop_canary(std::vector<uint32_t> &spirv, uint32_t binding) {
-    CanaryAdder adder(spirv.data(), spirv.data() + spirv.size());
-    if (!adder.has_loop()) {
-        return false;
+bool has_loop(const std::vector<uint32_t> &spirv) {
+    for (size_t at = spv::header_words; at < spirv.size(); at += std::max(spirv[at] >> 16, 1U)) {
+        if ((spirv[at] & 0xffff) == spv::OpLoopMerge) {
+            return true;
+        }
     }
-    spirv = adder.add(binding);
-    return true;
+    return false;
+}
+
+void add_loop_canary(std::vector<uint32_t> &spirv, uint32_t binding) {
+    spirv = CanaryAdder(spirv.data(), spirv.data() + spirv.size()).add(binding);
 }
 
 }  // namespace lanewise::runtime

@@ -22,8 +22,9 @@ struct Canary {
     uint32_t turns = 8;
 };
 
-/// Adds a canary, at `binding` of descriptor set 0, to a SPIR-V 1.3 module. Returns false, and
-/// changes nothing, if the module has no loop.
-bool add_loop_canary(std::vector<uint32_t> &spirv, uint32_t binding);
+bool has_loop(const std::vector<uint32_t> &spirv);
+
+/// Adds a canary, at `binding` of descriptor set 0, to a SPIR-V 1.3 module.
+void add_loop_canary(std::vector<uint32_t> &spirv, uint32_t binding);
 
 }  // namespace lanewise::runtime

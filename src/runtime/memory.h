@@ -11,7 +11,8 @@ namespace lanewise::runtime {
 
 struct Slab;
 
-/// A range of a VkBuffer. Its start and capacity suit every alignment that Vulkan can ask for.
+/// A range of a VkBuffer. In a pool, its start and capacity suit every alignment that Vulkan can
+/// ask for. An application's range has no slab, may start anywhere, and has no padding.
 struct Allocation {
     VkBuffer buffer;
     uint64_t offset;
@@ -19,9 +20,15 @@ struct Allocation {
     uint64_t size;    // as requested
     uint8_t *mapped;  // null unless the host may touch it
     Usage usage;      // outlives a release, which orders the next owner after the last
+    bool is_shared;   // the application's commands may use it too
     uint32_t owners;
     Slab *slab;
     std::list<Allocation>::iterator position;
+
+    bool is_wrapped() const { return slab == nullptr; }
+
+    /// Whether the host may copy to and from `mapped` once our own commands have run.
+    bool allows_direct_copies() const { return mapped != nullptr && !is_shared; }
 };
 
 /// The allocations of one capacity, in the order of their release.
@@ -71,6 +78,9 @@ public:
     /// Gives unused slabs back to the driver, oldest first: those over the bound, or all.
     void trim() { trim_to(cache_limit_); }
     void purge() { trim_to(0); }
+
+    /// The most that one allocation for a copy should hold.
+    uint64_t window_bytes() const;
 
     bool has_allocations() const { return !busy_.empty(); }
 

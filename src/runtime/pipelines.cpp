@@ -1,44 +1,50 @@
 #include "runtime/pipelines.h"
 
-#include "runtime/loop_canary.h"
-#include "table/features.h"
-
-#include <array>
+#include <algorithm>
 #include <functional>
+
+#include "runtime/session.h"
 
 namespace lanewise::runtime {
 namespace {
 
-void require_features(const DeviceInfo &device, uint32_t needed) {
-    uint32_t missing = needed & ~device.features;
-    std::string names;
-    for (const table::FeatureNames &known : table::feature_names) {
-        if ((missing & known.feature) != 0) {
-            names += (names.empty() ? "" : ", ") + std::string(known.vulkan_name());
-            names += known.flag().empty() ? "" : " (target flag " + std::string(known.flag()) + ")";
-            missing &= ~known.feature;
-        }
-    }
-    if (missing != 0) {
-        fail("it needs a device feature that this runtime does not know. Link the runtime of the "
-             "Lanewise that compiled the pipeline");
-    }
-    if (!names.empty()) {
-        fail("it needs features that ", device.name, " lacks: ", names);
-    }
+constexpr size_t first_value = 4;  // in a key
+
+// A size of shared memory may follow a slider or an image's width. Once a variant has this many
+// pipelines, further sizes are rounded up, so that they share a few more.
+constexpr ptrdiff_t max_exact_sizes = 4;
+
+void start_key(PipelineKey &key, const TableReader &table, const VariantInfo &variant) {
+    key = {static_cast<uint32_t>(table.digest()), static_cast<uint32_t>(table.digest() >> 32),
+           variant.spirv.offset, variant.subgroup_size};
 }
 
-bool has_subgroup_size(const Adapter &adapter, uint32_t size) {
-    return size == 0 || size == adapter.subgroups.usual_size ||
-           (size >= adapter.subgroups.least_size && size <= adapter.subgroups.most_size);
+bool have_one_variant(const PipelineKey &a, const PipelineKey &b) {
+    return a.size() == b.size() && std::equal(a.begin(), a.begin() + first_value, b.begin());
+}
+
+uint32_t next_power_of_two(uint32_t value) {
+    uint32_t power = 1;
+    while (power < value && power < (1U << 31)) {
+        power *= 2;
+    }
+    return power;
+}
+
+std::shared_ptr<const Owned<VkPipelineCache>>
+create_driver_cache(const Device &device, const std::vector<uint8_t> &data) {
+    auto info = tagged<VkPipelineCacheCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO);
+    info.initialDataSize = data.size();
+    info.pInitialData = data.empty() ? nullptr : data.data();
+    return std::make_shared<const Owned<VkPipelineCache>>(
+        LANEWISE_VK_CREATE(PipelineCache, device, info));
 }
 
 }  // namespace
 
-bool suits(const Adapter &adapter, const VariantInfo &variant) {
-    return (variant.features & ~adapter.info.features) == 0 &&
-           has_subgroup_size(adapter, variant.subgroup_size);
-}
+PipelineCache::PipelineCache(const Device &device, Queue &queue, size_t capacity)
+    : device_(device), queue_(queue), capacity_(capacity), layouts_(device),
+      driver_cache_(create_driver_cache(device, {})) {}
 
 size_t PipelineCache::HashKey::operator()(const Key &key) const {
     return std::hash<std::string_view>()(
@@ -56,123 +62,146 @@ std::shared_ptr<const std::vector<KernelInfo>> PipelineCache::kernels_of(const T
     return tables_[table.digest()] = std::move(kernels);
 }
 
-Pipeline &PipelineCache::find(const TableReader &table, const KernelInfo &kernel,
-                              const VariantInfo &variant, const uint32_t *words) {
-    key_ = {static_cast<uint32_t>(table.digest()), static_cast<uint32_t>(table.digest() >> 32),
-            variant.spirv.offset, variant.subgroup_size};
-    const size_t first_value = key_.size();
-    for (const uint32_t word : variant.specializations) {
-        key_.push_back(words[word]);
+Pipeline *PipelineCache::look_up() {
+    const auto found = index_.find(key_);
+    if (found == index_.end()) {
+        return nullptr;
     }
-    if (const auto found = index_.find(key_); found != index_.end()) {
-        entries_.splice(entries_.end(), entries_, found->second);
-        return found->second->second;
+    entries_.splice(entries_.end(), entries_, found->second);
+    return &found->second->second;
+}
+
+Pipeline *PipelineCache::find(const TableReader &table, const VariantInfo &variant,
+                              const uint32_t *words) {
+    const auto make_key = [&](uint32_t rounded) {
+        start_key(key_, table, variant);
+        for (const uint32_t word : variant.specializations) {
+            key_.push_back(words[word]);
+        }
+        std::transform(key_.end() - rounded, key_.end(), key_.end() - rounded, next_power_of_two);
+    };
+    make_key(0);
+    Pipeline *const exact = look_up();
+    const bool has_room = uint64_t{2} * words[variant.shared_bytes_word] <=
+                          device_.limits().maxComputeSharedMemorySize;
+    if (exact != nullptr || variant.array_lengths == 0 || !has_room) {
+        return exact;
     }
+    make_key(variant.array_lengths);
+    if (Pipeline *const rounded = look_up()) {
+        return rounded;
+    }
+    if (std::count_if(entries_.begin(), entries_.end(), [&](const auto &entry) {
+            return have_one_variant(key_, entry.first);
+        }) < max_exact_sizes) {
+        make_key(0);
+    }
+    return nullptr;
+}
+
+void PipelineCache::add_missing(Session &session, const TableReader &table,
+                                const KernelInfo &kernel, const VariantInfo &variant) {
+    add(session, table, kernel, variant, Key(key_));
+}
+
+void PipelineCache::add(Session &session, const TableReader &table, const KernelInfo &kernel,
+                        const VariantInfo &variant, const Key &key) {
+    session.wait_until([&] { return being_compiled_.count(key) == 0; });
+    if (index_.count(key) != 0) {
+        return;
+    }
+    const PipelineRecipe recipe(device_, layouts_, table, kernel, variant);
+    const DriverCache cache = driver_cache_;
+    Entries fresh;
+    being_compiled_.insert(key);
+    try {
+        session.run_unlocked([&] {
+            fresh.emplace_back(key, recipe.compile(key.data() + first_value, cache->get()));
+        });
+    } catch (...) {
+        being_compiled_.erase(key);
+        throw;
+    }
+    being_compiled_.erase(key);
+
     if (entries_.size() >= capacity_) {
         queue_.wait(entries_.front().second.last_use);
         index_.erase(entries_.front().first);
         entries_.pop_front();
     }
-    Entries fresh;
-    fresh.emplace_back(key_, create(table, kernel, variant, key_.data() + first_value));
-    index_.emplace(key_, fresh.begin());
+    index_.emplace(key, fresh.begin());
     entries_.splice(entries_.end(), fresh);
-    return entries_.back().second;
+}
+
+void PipelineCache::prepare(Session &session, const TableReader &table) {
+    const auto kernels = kernels_of(table);
+    const std::set<Key> loaded = loaded_;  // another thread may load more meanwhile
+    for (const KernelInfo &kernel : *kernels) {
+        for (const VariantInfo &variant : kernel.variants) {
+            try {
+                check_block_shape(device_, variant.fixed_threads.data(),
+                                  variant.fixed_shared_bytes);
+                PipelineRecipe(device_, layouts_, table, kernel, variant);
+            } catch (const VulkanError &) {
+                throw;
+            } catch (const Error &) {
+                continue;  // no call may need this variant, and one that does will say why it fails
+            }
+            Key key;
+            start_key(key, table, variant);
+            key.resize(first_value + variant.specializations.size());
+            if (variant.specializations.empty()) {
+                add(session, table, kernel, variant, key);
+            }
+            for (auto used = loaded.lower_bound(key);
+                 used != loaded.end() && have_one_variant(key, *used); ++used) {
+                add(session, table, kernel, variant, *used);
+            }
+        }
+    }
+}
+
+std::vector<uint8_t> PipelineCache::save() const {
+    SavedCache cache;
+    for (const auto &[key, pipeline] : entries_) {
+        cache.keys.insert(key);
+    }
+    // Pipelines that this run did not get to are kept too, within reason.
+    for (auto key = loaded_.begin(); key != loaded_.end() && cache.keys.size() < capacity_; ++key) {
+        cache.keys.insert(*key);
+    }
+    // A compile on another thread may make the data grow in between.
+    VkResult result = VK_INCOMPLETE;
+    while (result == VK_INCOMPLETE) {
+        size_t size = 0;
+        LANEWISE_VK(device_, vkGetPipelineCacheData, device_.handle(), driver_cache_->get(), &size,
+                    nullptr);
+        cache.driver_data.resize(size);
+        result = device_.vk.vkGetPipelineCacheData(device_.handle(), driver_cache_->get(), &size,
+                                                   cache.driver_data.data());
+        cache.driver_data.resize(size);
+    }
+    check("vkGetPipelineCacheData", result);
+    return pack(cache, device_.adapter().properties);
+}
+
+bool PipelineCache::load(const uint8_t *bytes, size_t size) {
+    std::optional<SavedCache> saved = unpack(bytes, size, device_.adapter().properties);
+    if (!saved) {
+        return false;
+    }
+    // Into the new one, since nothing else may use a cache while it is merged into.
+    DriverCache merged = create_driver_cache(device_, saved->driver_data);
+    LANEWISE_VK(device_, vkMergePipelineCaches, device_.handle(), merged->get(), 1,
+                &driver_cache_->get());
+    driver_cache_ = std::move(merged);
+    loaded_.merge(saved->keys);
+    return true;
 }
 
 void PipelineCache::clear() {
     index_.clear();
     entries_.clear();
-}
-
-Pipeline PipelineCache::create(const TableReader &table, const KernelInfo &kernel,
-                               const VariantInfo &variant, const uint32_t *values) {
-    const Adapter &adapter = device_.adapter();
-    require_features(adapter.info, variant.features);
-    if (!has_subgroup_size(adapter, variant.subgroup_size)) {
-        fail("it needs subgroups of ", variant.subgroup_size, " threads, but those of ",
-             adapter.info.name, " have ", adapter.subgroups.usual_size);
-    }
-    std::vector<uint32_t> spirv = table.spirv_of(variant);
-    auto bindings = static_cast<uint32_t>(kernel.bindings.size());
-    const bool has_canary = adapter.cuts_loops_short && add_loop_canary(spirv, bindings);
-    bindings += has_canary ? 1 : 0;
-    if (bindings > device_.limits().maxPerStageDescriptorStorageBuffers) {
-        fail("it needs ", bindings,
-             " storage buffers, one of them to watch its loops, but the limit on ",
-             device_.adapter().info.name, " is ",
-             device_.limits().maxPerStageDescriptorStorageBuffers,
-             " (maxPerStageDescriptorStorageBuffers)");
-    }
-    const Layout &layout = layout_for(bindings);
-
-    auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    code.codeSize = spirv.size() * sizeof(uint32_t);
-    code.pCode = spirv.data();
-    const Owned<VkShaderModule> shader = LANEWISE_VK_CREATE(ShaderModule, device_.handle(), code);
-
-    std::vector<VkSpecializationMapEntry> constants(variant.specializations.size());
-    for (uint32_t id = 0; id < constants.size(); id++) {
-        constants[id] = {id, id * uint32_t{sizeof(uint32_t)}, sizeof(uint32_t)};
-    }
-    const VkSpecializationInfo specialization{static_cast<uint32_t>(constants.size()),
-                                              constants.data(), constants.size() * sizeof(uint32_t),
-                                              values};
-
-    auto info = tagged<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
-    info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
-    info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
-    info.stage.module = shader.get();
-    info.stage.pName = "main";
-    info.stage.pSpecializationInfo = constants.empty() ? nullptr : &specialization;
-    auto subgroups = tagged<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
-        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
-    subgroups.requiredSubgroupSize = variant.subgroup_size;
-    if (variant.subgroup_size != 0 && adapter.subgroups.most_size != 0) {
-        info.stage.pNext = &subgroups;
-    }
-    info.layout = layout.pipeline.get();
-    VkPipeline pipeline = VK_NULL_HANDLE;
-    const VkResult result =
-        vkCreateComputePipelines(device_.handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline);
-    if (result == VK_ERROR_UNKNOWN) {
-        fail("vkCreateComputePipelines failed with VK_ERROR_UNKNOWN. One known cause is tens of "
-             "kilobytes of private arrays in each thread: give such a Func "
-             "store_in(MemoryType::Heap)");
-    }
-    check("vkCreateComputePipelines", result);
-    return {{device_.handle(), pipeline, vkDestroyPipeline}, &layout, 0, has_canary};
-}
-
-const Layout &PipelineCache::layout_for(uint32_t bindings) {
-    if (const auto found = layouts_.find(bindings); found != layouts_.end()) {
-        return found->second;
-    }
-    Layout layout{{}, {}, device_.can_push_descriptors(bindings)};
-
-    std::vector<VkDescriptorSetLayoutBinding> buffers(bindings);
-    for (uint32_t i = 0; i < bindings; i++) {
-        buffers[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT,
-                      nullptr};
-    }
-    auto set = tagged<VkDescriptorSetLayoutCreateInfo>(
-        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO);
-    if (layout.pushes_descriptors) {
-        set.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
-    }
-    set.bindingCount = bindings;
-    set.pBindings = buffers.data();
-    layout.set = LANEWISE_VK_CREATE(DescriptorSetLayout, device_.handle(), set);
-
-    const VkPushConstantRange words{VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                    table::push_constant_words * sizeof(uint32_t)};
-    auto info = tagged<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
-    info.setLayoutCount = 1;
-    info.pSetLayouts = &layout.set.get();
-    info.pushConstantRangeCount = 1;
-    info.pPushConstantRanges = &words;
-    layout.pipeline = LANEWISE_VK_CREATE(PipelineLayout, device_.handle(), info);
-    return layouts_.emplace(bindings, std::move(layout)).first->second;
 }
 
 }  // namespace lanewise::runtime

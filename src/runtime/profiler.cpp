@@ -22,32 +22,36 @@ Profiler::Profiler(const Device &device, uint32_t max_kernels) : device_(device)
     auto info = tagged<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
     info.queryType = VK_QUERY_TYPE_TIMESTAMP;
     info.queryCount = max_kernels * queries_per_kernel;
-    queries_ = LANEWISE_VK_CREATE(QueryPool, device.handle(), info);
+    queries_ = LANEWISE_VK_CREATE(QueryPool, device, info);
 }
 
-void Profiler::start(VkCommandBuffer commands, std::string_view kernel) {
-    const uint32_t query = first_query(kernels_.size());
-    kernels_.emplace_back(kernel);
-    vkCmdResetQueryPool(commands, queries_.get(), query, queries_per_kernel);
-    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_.get(), query);
+void Profiler::start(VkCommandBuffer commands, std::string_view kernel, bool is_last_part) {
+    const uint32_t query = first_query(parts_.size());
+    parts_.push_back({std::string(kernel), is_last_part});
+    device_.vk.vkCmdResetQueryPool(commands, queries_.get(), query, queries_per_kernel);
+    device_.vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_.get(),
+                                   query);
 }
 
 void Profiler::stop(VkCommandBuffer commands) {
-    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_.get(),
-                        first_query(kernels_.size() - 1) + 1);
+    device_.vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_.get(),
+                                   first_query(parts_.size() - 1) + 1);
 }
 
-void Profiler::report() {
+void Profiler::report(double &nanoseconds) {
     const uint64_t valid = ~uint64_t{0} >> (64 - device_.adapter().timestamp_bits);
-    const std::vector<std::string> kernels = std::exchange(kernels_, {});
-    for (size_t i = 0; i < kernels.size(); i++) {
+    const std::vector<TimedPart> parts = std::exchange(parts_, {});
+    for (size_t i = 0; i < parts.size(); i++) {
         std::array<uint64_t, queries_per_kernel> ticks{};
-        LANEWISE_VK(vkGetQueryPoolResults, device_.handle(), queries_.get(), first_query(i),
-                    queries_per_kernel, sizeof(ticks), ticks.data(), sizeof(uint64_t),
-                    VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
-        const double nanoseconds =
+        LANEWISE_VK(device_, vkGetQueryPoolResults, device_.handle(), queries_.get(),
+                    first_query(i), queries_per_kernel, sizeof(ticks), ticks.data(),
+                    sizeof(uint64_t), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+        nanoseconds +=
             static_cast<double>((ticks[1] - ticks[0]) & valid) * device_.limits().timestampPeriod;
-        std::fprintf(stderr, "lanewise: %10.4f ms  %s\n", nanoseconds / 1e6, kernels[i].c_str());
+        if (parts[i].is_last) {
+            std::fprintf(stderr, "lanewise: %10.4f ms  %s\n", std::exchange(nanoseconds, 0) / 1e6,
+                         parts[i].kernel.c_str());
+        }
     }
 }
 

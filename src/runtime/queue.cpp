@@ -12,6 +12,9 @@ namespace {
 constexpr uint32_t commands_per_batch = 16;
 constexpr uint64_t work_per_batch = uint64_t{1} << 20;
 
+// A GPU that isn't discrete also draws the screen, and its watchdog may time a whole submission.
+constexpr uint64_t usual_submission_threads = uint64_t{1} << 22;
+
 constexpr uint64_t forever = UINT64_MAX;
 
 // A thread that sleeps on a fence can wake a tenth of a millisecond late. Past this wait, that is
@@ -19,45 +22,53 @@ constexpr uint64_t forever = UINT64_MAX;
 constexpr std::chrono::milliseconds longest_poll{10};
 
 VkResult wait_for(const Device &device, VkFence fence) {
-    // A software device needs the core itself.
-    if (device.adapter().info.kind != DeviceKind::Software) {
+    // Any other device shares its power budget, or its very cores, with this thread.
+    if (device.settings().spin.value_or(device.adapter().is_discrete())) {
         const auto deadline = std::chrono::steady_clock::now() + longest_poll;
         while (std::chrono::steady_clock::now() < deadline) {
-            const VkResult result = vkWaitForFences(device.handle(), 1, &fence, VK_TRUE, 0);
+            const VkResult result =
+                device.vk.vkWaitForFences(device.handle(), 1, &fence, VK_TRUE, 0);
             if (result != VK_TIMEOUT) {
                 return result;
             }
             std::this_thread::yield();
         }
     }
-    return vkWaitForFences(device.handle(), 1, &fence, VK_TRUE, forever);
+    return device.vk.vkWaitForFences(device.handle(), 1, &fence, VK_TRUE, forever);
+}
+
+uint64_t submission_threads(const Device &device) {
+    const uint64_t threads = device.settings().submission_threads.value_or(
+        device.adapter().is_discrete() ? 0 : usual_submission_threads);
+    return threads != 0 ? threads : UINT64_MAX;
 }
 
 }  // namespace
 
-Batch::Batch(const Device &device) : descriptor_sets(device.handle()) {
+Batch::Batch(const Device &device) : descriptor_sets(device) {
     auto pool_info = tagged<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
     pool_info.flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT;
     pool_info.queueFamilyIndex = device.adapter().queue_family;
-    pool = LANEWISE_VK_CREATE(CommandPool, device.handle(), pool_info);
+    pool = LANEWISE_VK_CREATE(CommandPool, device, pool_info);
 
     auto info = tagged<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
     info.commandPool = pool.get();
     info.commandBufferCount = 1;
-    LANEWISE_VK(vkAllocateCommandBuffers, device.handle(), &info, &commands);
+    LANEWISE_VK(device, vkAllocateCommandBuffers, device.handle(), &info, &commands);
 
-    fence = LANEWISE_VK_CREATE(Fence, device.handle(),
+    fence = LANEWISE_VK_CREATE(Fence, device,
                                tagged<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO));
-    receipt = LANEWISE_VK_CREATE(Event, device.handle(),
-                                 tagged<VkEventCreateInfo>(VK_STRUCTURE_TYPE_EVENT_CREATE_INFO));
+    if (device.adapter().has_events) {
+        receipt = LANEWISE_VK_CREATE(
+            Event, device, tagged<VkEventCreateInfo>(VK_STRUCTURE_TYPE_EVENT_CREATE_INFO));
+    }
     if (device.settings().profile) {
         profiler.emplace(device, commands_per_batch);
     }
 }
 
-Queue::Queue(const Device &device) : device_(device) {
-    vkGetDeviceQueue(device.handle(), device.adapter().queue_family, 0, &handle_);
-}
+Queue::Queue(const Device &device)
+    : device_(device), max_command_threads_(submission_threads(device)) {}
 
 Batch &Queue::begin_command(Stage stage, const MemoryAccess *accesses, size_t count) {
     refuse_if_lost();
@@ -83,44 +94,94 @@ Batch &Queue::begin_command(Stage stage, const MemoryAccess *accesses, size_t co
             access.usage->last_write = last_recorded();
             access.usage->write_epoch = epoch_;
             writes_for_host_ |= access.usage->host_visible;
-            open_->has_results |= access.usage->host_visible;
+            open_->has_results |= access.usage->host_visible && device_.adapter().has_events;
         }
     });
     return *open_;
-}
-
-void Queue::order_within_command() {
-    barrier(false);
-    epoch_--;  // the command's accesses go on past this barrier
 }
 
 void Queue::end_command(uint64_t work) {
     commands_++;
     work_ += std::min(work, work_per_batch);
     // The device idles between batches. So while it has kernels to run, each batch gets twice as
-    // many as the last. A copy goes at once, since the host is waiting to reuse its memory.
-    const uint64_t backlog = stage_ == Stage::Compute ? backlog_ : 0;
-    if (commands_ >= commands_per_batch || work_ >= backlog + work_per_batch) {
+    // many as the last, unless submissions must be short. A copy goes at once, since the host is
+    // waiting to reuse its memory.
+    const bool may_grow = stage_ == Stage::Compute && max_command_threads_ == UINT64_MAX;
+    const uint64_t backlog = may_grow ? backlog_ : 0;
+    if (commands_ >= commands_per_batch ||
+        work_ >= backlog + std::min(work_per_batch, max_command_threads_)) {
         submit();
-        backlog_ = stage_ == Stage::Compute ? backlog + work_ : 0;
+        backlog_ = may_grow ? backlog + work_ : 0;
     }
 }
 
 void Queue::submit() {
     refuse_if_lost();
     backlog_ = 0;
+    if (open_ != nullptr) {
+        submit_open_batch(nullptr);
+    }
+}
+
+void Queue::wait_for_semaphore(SemaphoreValue semaphore) {
+    refuse_if_lost();
+    if (open_ != nullptr && commands_ > 0) {
+        submit();  // the semaphore's signal may depend on those commands
+    }
     if (open_ == nullptr) {
-        return;
+        open();
     }
-    barrier(true);  // so that no later batch conflicts with this one
+    // First, so that the lists keep one length if memory runs out.
+    awaited_.reserve(awaited_.size() + 1);
+    awaited_values_.reserve(awaited_.size() + 1);
+    awaited_stages_.reserve(awaited_.size() + 1);
+    awaited_.push_back(semaphore.semaphore);
+    awaited_values_.push_back(semaphore.value);
+    awaited_stages_.push_back(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+}
+
+void Queue::signal_semaphore(SemaphoreValue semaphore) {
+    refuse_if_lost();
+    if (open_ == nullptr) {
+        open();
+    }
+    submit_open_batch(&semaphore);
+}
+
+void Queue::submit_open_batch(const SemaphoreValue *signal) {
+    // So that no later batch conflicts with this one.
+    device_.is_adopted() ? barrier_with_application() : barrier(true);
     if (open_->has_results) {
-        vkCmdSetEvent(open_->commands, open_->receipt.get(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+        device_.vk.vkCmdSetEvent(open_->commands, open_->receipt.get(),
+                                 VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
     }
-    check_or_lose("vkEndCommandBuffer", vkEndCommandBuffer(open_->commands));
+    check_or_lose("vkEndCommandBuffer", device_.vk.vkEndCommandBuffer(open_->commands));
+
     auto info = tagged<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+    auto values =
+        tagged<VkTimelineSemaphoreSubmitInfo>(VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
     info.commandBufferCount = 1;
     info.pCommandBuffers = &open_->commands;
-    check_or_lose("vkQueueSubmit", vkQueueSubmit(handle_, 1, &info, open_->fence.get()));
+    info.waitSemaphoreCount = values.waitSemaphoreValueCount =
+        static_cast<uint32_t>(awaited_.size());
+    info.pWaitSemaphores = awaited_.data();
+    info.pWaitDstStageMask = awaited_stages_.data();
+    values.pWaitSemaphoreValues = awaited_values_.data();
+    if (signal != nullptr) {
+        info.signalSemaphoreCount = values.signalSemaphoreValueCount = 1;
+        info.pSignalSemaphores = &signal->semaphore;
+        values.pSignalSemaphoreValues = &signal->value;
+    }
+    // A device that has no timeline semaphores does not know that structure.
+    if ((signal != nullptr && signal->value != 0) ||
+        std::any_of(awaited_values_.begin(), awaited_values_.end(),
+                    [](uint64_t value) { return value != 0; })) {
+        info.pNext = &values;
+    }
+    check_or_lose("vkQueueSubmit", device_.submit(info, open_->fence.get()));
+    awaited_.clear();
+    awaited_values_.clear();
+    awaited_stages_.clear();
     open_->submitted = true;
     open_ = nullptr;
     submitted_++;
@@ -152,13 +213,26 @@ void Queue::wait(Serial serial, std::unique_lock<std::mutex> *lock) {
 
 bool Queue::has_finished(Serial serial) {
     if (serial > finished_ && serial <= submitted_) {
-        const VkResult result = vkGetFenceStatus(device_.handle(), slot(serial)->fence.get());
+        const VkResult result =
+            device_.vk.vkGetFenceStatus(device_.handle(), slot(serial)->fence.get());
         if (result != VK_NOT_READY) {
             check_or_lose("vkGetFenceStatus", result);
             retire(serial);
         }
     }
     return serial <= finished_;
+}
+
+void Queue::drain() {
+    if (!device_.is_adopted()) {
+        device_.vk.vkDeviceWaitIdle(device_.handle());
+        return;
+    }
+    for (const std::optional<Batch> &batch : ring_) {
+        if (batch && batch->submitted) {
+            device_.vk.vkWaitForFences(device_.handle(), 1, &batch->fence.get(), VK_TRUE, forever);
+        }
+    }
 }
 
 void Queue::open() {
@@ -171,26 +245,29 @@ void Queue::open() {
     if (batch->submitted) {
         // This wait also bounds how far the host runs ahead of the device.
         check_or_lose("vkWaitForFences",
-                      vkWaitForFences(device_.handle(), 1, &fence, VK_TRUE, forever));
+                      device_.vk.vkWaitForFences(device_.handle(), 1, &fence, VK_TRUE, forever));
         retire(serial - ring_size);
         while (batch->waiters > 0) {
             std::this_thread::yield();  // the fence is signalled, so they are on their way out
         }
         batch->submitted = false;  // now, since a reset that fails may still clear the fence
     }
-    LANEWISE_VK(vkResetFences, device_.handle(), 1, &fence);
+    LANEWISE_VK(device_, vkResetFences, device_.handle(), 1, &fence);
     if (batch->has_results) {
-        LANEWISE_VK(vkResetEvent, device_.handle(), batch->receipt.get());
+        LANEWISE_VK(device_, vkResetEvent, device_.handle(), batch->receipt.get());
         batch->has_results = false;
     }
-    LANEWISE_VK(vkResetCommandPool, device_.handle(), batch->pool.get(), 0);
+    LANEWISE_VK(device_, vkResetCommandPool, device_.handle(), batch->pool.get(), 0);
     batch->descriptor_sets.reset();
     auto info = tagged<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
     info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
-    LANEWISE_VK(vkBeginCommandBuffer, batch->commands, &info);
+    LANEWISE_VK(device_, vkBeginCommandBuffer, batch->commands, &info);
     open_ = &*batch;
     commands_ = 0;
     work_ = 0;
+    if (device_.is_adopted()) {
+        barrier_with_application();
+    }
 }
 
 void Queue::barrier(bool all_stages) {
@@ -211,7 +288,21 @@ void Queue::barrier(bool all_stages) {
         after |= VK_PIPELINE_STAGE_HOST_BIT;
         memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT;
     }
-    vkCmdPipelineBarrier(open_->commands, before, after, 0, 1, &memory, 0, nullptr, 0, nullptr);
+    device_.vk.vkCmdPipelineBarrier(open_->commands, before, after, 0, 1, &memory, 0, nullptr, 0,
+                                    nullptr);
+    epoch_++;
+}
+
+/// The application's commands on the queue may use the same memory, in any stage.
+void Queue::barrier_with_application() {
+    auto memory = tagged<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
+    memory.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
+    memory.dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT |
+                           VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT;
+    device_.vk.vkCmdPipelineBarrier(open_->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                    VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
+                                    0, 1, &memory, 0, nullptr, 0, nullptr);
+    writes_for_host_ = false;
     epoch_++;
 }
 
@@ -219,14 +310,15 @@ void Queue::retire(Serial serial) {
     while (finished_ < serial) {
         Batch &batch = *slot(++finished_);
         if (batch.has_results) {
-            const VkResult status = vkGetEventStatus(device_.handle(), batch.receipt.get());
+            const VkResult status =
+                device_.vk.vkGetEventStatus(device_.handle(), batch.receipt.get());
             if (status == VK_EVENT_RESET) {
                 check_or_lose("a batch that vkWaitForFences called finished", VK_ERROR_DEVICE_LOST);
             }
             check_or_lose("vkGetEventStatus", status == VK_EVENT_SET ? VK_SUCCESS : status);
         }
         if (batch.profiler) {
-            batch.profiler->report();
+            batch.profiler->report(profiled_nanoseconds_);
         }
     }
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "runtime/descriptors.h"
 #include "runtime/device.h"
@@ -37,13 +38,19 @@ struct Batch {
     VkCommandBuffer commands = VK_NULL_HANDLE;
     Owned<VkFence> fence;
     // A wait on a lost device may succeed. So a batch with results for the host ends by setting
-    // this.
+    // this, on a device that has events.
     Owned<VkEvent> receipt;
     bool has_results = false;
     DescriptorSets descriptor_sets;
     std::optional<Profiler> profiler;
     bool submitted = false;
     std::atomic<int> waiters{0};  // threads that wait on the fence without the runtime's lock
+};
+
+/// A semaphore of the application's. The value is zero for a binary one.
+struct SemaphoreValue {
+    VkSemaphore semaphore;
+    uint64_t value;
 };
 
 /// Records commands into batches, with barriers where they conflict, and submits the batches.
@@ -59,18 +66,27 @@ public:
     /// Returns the batch to record one command into, ordered after all that conflict with it.
     Batch &begin_command(Stage stage, const MemoryAccess *accesses, size_t count);
 
-    /// Orders what the current command records next after what it has recorded so far.
-    void order_within_command();
-
     /// Submits the batch if it is worth starting. `work` is the command's threads or bytes.
     void end_command(uint64_t work);
+
+    /// The most threads that one command should have, so that no submission runs for too long.
+    uint64_t max_command_threads() const { return max_command_threads_; }
 
     /// Submits what has been recorded, without waiting for it.
     void submit();
 
+    /// Makes all later commands wait for `semaphore`.
+    void wait_for_semaphore(SemaphoreValue semaphore);
+
+    /// Submits, and has `semaphore` signalled once all earlier commands have run.
+    void signal_semaphore(SemaphoreValue semaphore);
+
     /// Waits until batch `serial` has run. `lock`, if given, is released meanwhile.
     void wait(Serial serial, std::unique_lock<std::mutex> *lock = nullptr);
     bool has_finished(Serial serial);
+
+    /// Waits until nothing that was submitted can still run, on a lost queue too. Never throws.
+    void drain();
 
     Serial last_recorded() const { return submitted_ + (open_ != nullptr ? 1 : 0); }
     Serial last_submitted() const { return submitted_; }
@@ -86,18 +102,21 @@ private:
 
     std::optional<Batch> &slot(Serial serial) { return ring_[serial % ring_size]; }
     void open();
+    void submit_open_batch(const SemaphoreValue *signal);
     void barrier(bool all_stages);
+    void barrier_with_application();
     void retire(Serial serial);
     void check_or_lose(const char *call, VkResult result);
     void refuse_if_lost() const;
 
     const Device &device_;
-    VkQueue handle_ = VK_NULL_HANDLE;
+    uint64_t max_command_threads_;
     std::array<std::optional<Batch>, ring_size> ring_;
     Serial submitted_ = 0;
     Serial finished_ = 0;
     uint64_t epoch_ = 1;
     std::string loss_;
+    double profiled_nanoseconds_ = 0;
 
     Batch *open_ = nullptr;
     Stage stage_ = Stage::Compute;
@@ -105,6 +124,11 @@ private:
     uint64_t work_ = 0;
     uint64_t backlog_ = 0;  // the work submitted since the host last flushed or waited
     bool writes_for_host_ = false;
+
+    // What the open batch waits for, as the three lists that vkQueueSubmit takes.
+    std::vector<VkSemaphore> awaited_;
+    std::vector<uint64_t> awaited_values_;
+    std::vector<VkPipelineStageFlags> awaited_stages_;
 };
 
 }  // namespace lanewise::runtime

@@ -46,13 +46,20 @@ struct HalideFunctions {
 /// Must be called once, before the functions of kernel_table.h. It opens no device.
 void bind_halide(const HalideFunctions &functions);
 
+/// Calls bind_halide if that has not been done. Each host defines it.
+void connect_to_halide();
+
 // These are the functions of kernel_table.h. They report through halide_error and never throw.
 const halide_device_interface_t *device_interface();
+int begin_pipeline(void *user_context, const void *table);
 int launch(void *user_context, const void *table, int32_t kernel, const int32_t *grid,
            const uint32_t *words, halide_buffer_t *const *buffers, uint32_t *status);
 int flush(void *user_context);
 int make_stand_in(void *user_context, const halide_buffer_t *buffer, halide_buffer_t *stand_in);
 int write_back(void *user_context, halide_buffer_t *buffer, const halide_buffer_t *stand_in);
+
+/// For lanewise_vulkan_prepare.
+int prepare_pipelines(int (*call)(void *argument), void *argument);
 
 /// Calls halide_error.
 void report_error(void *user_context, const char *message);
@@ -73,7 +80,7 @@ std::vector<DeviceInfo> list_devices();
 
 /// The device that is open, or else the one that the next call would open.
 /// Throws a std::exception if there is none.
-DeviceInfo selected_device();
+DeviceInfo selected_device(void *user_context = nullptr);
 
 }  // namespace lanewise::runtime
 

@@ -1,51 +1,81 @@
 #include "runtime/settings.h"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstdlib>
-#include <string_view>
 
 #include "runtime/error.h"
 
 namespace lanewise::runtime {
 namespace {
 
-std::string_view read_text(const char *name) {
-    const char *value = std::getenv(name);
-    return value != nullptr ? value : "";
-}
+class SettingsReader {
+public:
+    explicit SettingsReader(SettingsFromCode code) : unread_(std::move(code)) {}
 
-void read_switch(const char *name, bool &setting) {
-    const std::string_view text = read_text(name);
-    if (text == "0" || text == "1") {
-        setting = text == "1";
-    } else if (!text.empty()) {
-        fail(name, " is \"", text, "\"; set it to 0 or 1");
+    std::string text(const std::string &name) {
+        known_ += (known_.empty() ? "" : ", ") + name;
+        if (auto given = unread_.extract(name)) {
+            source_ = "the setting \"" + name + "\"";
+            return given.mapped();
+        }
+        source_ = "LANEWISE_" + name;
+        std::transform(source_.begin(), source_.end(), source_.begin(), [](unsigned char letter) {
+            return static_cast<char>(std::toupper(letter));
+        });
+        const char *value = std::getenv(source_.c_str());
+        return value != nullptr ? value : "";
     }
-}
 
-std::optional<uint64_t> read_mebibytes(const char *name) {
-    const std::string_view text = read_text(name);
-    if (text.empty()) {
-        return std::nullopt;
+    std::optional<bool> flag(const std::string &name) {
+        const std::string value = text(name);
+        if (!value.empty() && value != "0" && value != "1") {
+            fail(source_, " is \"", value, "\"; set it to 0 or 1");
+        }
+        return value.empty() ? std::nullopt : std::optional(value == "1");
     }
-    uint32_t mebibytes = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), mebibytes);
-    if (error != std::errc() || end != text.data() + text.size()) {
-        fail(name, " is \"", text, "\"; set it to a whole number of mebibytes");
+
+    std::optional<uint64_t> number(const std::string &name, const char *unit) {
+        const std::string value = text(name);
+        if (value.empty()) {
+            return std::nullopt;
+        }
+        uint32_t result = 0;
+        const char *const last = value.data() + value.size();
+        const auto [end, error] = std::from_chars(value.data(), last, result);
+        if (error != std::errc() || end != last) {
+            fail(source_, " is \"", value, "\"; set it to a whole number of ", unit);
+        }
+        return result;
     }
-    return uint64_t{mebibytes} << 20;
-}
+
+    void refuse_the_rest() const {
+        if (!unread_.empty()) {
+            fail("there is no setting \"", unread_.begin()->first, "\". The settings are ", known_);
+        }
+    }
+
+private:
+    SettingsFromCode unread_;
+    std::string known_;
+    std::string source_;  // of the latest value, for messages
+};
 
 }  // namespace
 
-Settings Settings::from_environment() {
+Settings Settings::read(const SettingsFromCode &code) {
+    SettingsReader reader(code);
     Settings settings;
-    settings.device = read_text("LANEWISE_DEVICE");
-    settings.cache_bytes = read_mebibytes("LANEWISE_CACHE_MB");
-    read_switch("LANEWISE_ROBUST", settings.robust_access);
-    read_switch("LANEWISE_PROFILE", settings.profile);
-    read_switch("LANEWISE_DIRECT_COPIES", settings.direct_copies);
-    read_switch("LANEWISE_PUSH_DESCRIPTORS", settings.push_descriptors);
+    settings.device = reader.text("device");
+    settings.cache_mb = reader.number("cache_mb", "mebibytes");
+    settings.submission_threads = reader.number("submission_threads", "threads");
+    settings.robust = reader.flag("robust");
+    settings.spin = reader.flag("spin");
+    settings.profile = reader.flag("profile").value_or(false);
+    settings.direct_copies = reader.flag("direct_copies").value_or(true);
+    settings.push_descriptors = reader.flag("push_descriptors").value_or(true);
+    reader.refuse_the_rest();
     return settings;
 }
 

@@ -1,22 +1,29 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
 namespace lanewise::runtime {
 
-/// What the environment variables in docs/runtime.md ask for.
+/// What lanewise_vulkan_set was given: values by name.
+using SettingsFromCode = std::map<std::string, std::string>;
+
+/// The settings of docs/runtime.md. Those that are empty depend on the device.
 struct Settings {
     std::string device;
-    std::optional<uint64_t> cache_bytes;
-    bool robust_access = true;
+    std::optional<uint64_t> cache_mb;
+    std::optional<uint64_t> submission_threads;
+    std::optional<bool> robust;
+    std::optional<bool> spin;
     bool profile = false;
     bool direct_copies = true;
     bool push_descriptors = true;
 
-    /// Rejects: a value that the variable can't take.
-    static Settings from_environment();
+    /// Takes each setting from `code`, or else from the environment.
+    /// Rejects: a name that is no setting's, and a value that the setting can't take.
+    static Settings read(const SettingsFromCode &code);
 };
 
 }  // namespace lanewise::runtime

@@ -1,17 +1,14 @@
-// Buffers that are on another device interface. Their copies and crops may share the handle, so it
-// is left as it is, and the pipeline gets a stand-in that mirrors the buffer on our device.
+// Buffers that are on another device interface, or on another context. Their copies and crops may
+// share the handle, so it is left as it is, and the pipeline gets a stand-in that mirrors the
+// buffer on its own device.
 #include <memory>
 
-#include "runtime/context.h"
+#include "runtime/buffers.h"
 #include "runtime/copy_plan.h"
 #include "runtime/runtime.h"
 
 namespace lanewise::runtime {
 namespace {
-
-bool is_foreign(const halide_buffer_t &buffer) {
-    return buffer.device != 0 && buffer.device_interface != device_interface();
-}
 
 /// Copies between the device sides of two buffers of one shape. It goes through memory of its own,
 /// since their host side may be absent, read-only or in use on another thread.
@@ -45,11 +42,20 @@ int mirror(void *user_context, const halide_buffer_t &from, halide_buffer_t &to)
 }  // namespace
 
 int make_stand_in(void *user_context, const halide_buffer_t *buffer, halide_buffer_t *stand_in) {
+    bool is_needed = false, is_on_host_alone = false;
     {
-        const Session session;  // another call may be uploading this input for the first time
+        Session session(
+            user_context);  // another call may be uploading this input for the first time
         *stand_in = *buffer;
+        if (buffer->device != 0 && buffer->device_interface == device_interface()) {
+            // A constant that is compiled into a library outlives the context that it was first on.
+            is_on_host_alone =
+                is_orphaned(*buffer) && buffer->host != nullptr && !buffer->device_dirty();
+            is_needed = is_on_host_alone || is_on_another_context(session, *buffer);
+        } else {
+            is_needed = buffer->device != 0;
+        }
     }
-    const bool is_needed = is_foreign(*stand_in);
     stand_in->device = 0;
     stand_in->device_interface = nullptr;
     if (!is_needed) {
@@ -59,6 +65,10 @@ int make_stand_in(void *user_context, const halide_buffer_t *buffer, halide_buff
     const halide_device_interface_t *ours = device_interface();
     if (const int error = ours->device_malloc(user_context, stand_in, ours)) {
         return error;
+    }
+    if (is_on_host_alone) {
+        stand_in->set_host_dirty(true);
+        return halide_error_code_success;
     }
     const int error = mirror(user_context, *buffer, *stand_in);
     if (error != 0) {

@@ -13,7 +13,6 @@ using Order = CopyCursor::Order;
 
 // A large copy goes through staging memory in windows, so that the device moves one while the
 // host fills or drains another.
-constexpr uint64_t window_bytes = uint64_t{16} << 20;
 constexpr size_t windows_in_flight = 3;
 constexpr size_t max_regions = 1024;
 
@@ -32,6 +31,7 @@ template <typename Visit>
 Window next_window(CopyCursor &cursor, int64_t Run::*device_side, const Placement &device,
                    std::vector<VkBufferCopy> &regions, const Visit &visit) {
     const int64_t origin = static_cast<int64_t>(device.allocation->offset) + device.origin;
+    const uint64_t window_bytes = device.context->staging.window_bytes();
     Window window;
     regions.clear();
     int64_t previous_end = 0;
@@ -58,21 +58,6 @@ Window next_window(CopyCursor &cursor, int64_t Run::*device_side, const Placemen
     return window;
 }
 
-void record_copy(Queue &queue, Allocation &source, Allocation &destination,
-                 const std::vector<VkBufferCopy> &regions) {
-    const std::array<MemoryAccess, 2> accesses{
-        {{&source.usage, false}, {&destination.usage, true}}};
-    const Batch &batch =
-        queue.begin_command(Queue::Stage::Transfer, accesses.data(), accesses.size());
-    vkCmdCopyBuffer(batch.commands, source.buffer, destination.buffer,
-                    static_cast<uint32_t>(regions.size()), regions.data());
-    uint64_t bytes = 0;
-    for (const VkBufferCopy &region : regions) {
-        bytes += region.size;
-    }
-    queue.end_command(bytes);
-}
-
 /// Staging memory for one window of a copy.
 class StagedWindow {
 public:
@@ -88,7 +73,7 @@ public:
     bool has_gaps() const { return window_.has_gaps; }
 
     /// Needs: no other window has been laid out since this one.
-    void start_fetch() { record_copy(context_.queue, *device_.allocation, *memory_, regions()); }
+    void start_fetch() { record_copy(context_, *device_.allocation, *memory_); }
 
     void finish_fetch() {
         context_.queue.wait(memory_->usage.last_write);
@@ -110,7 +95,7 @@ public:
         for (VkBufferCopy &region : regions()) {
             std::swap(region.srcOffset, region.dstOffset);
         }
-        record_copy(context_.queue, *memory_, *device_.allocation, regions());
+        record_copy(context_, *memory_, *device_.allocation);
     }
 
 private:
@@ -146,9 +131,16 @@ ByteRange span_of(const halide_buffer_t &buffer, const Placement &placement) {
 
 /// Waits for the batch that `serial` names, mostly without the lock. Other threads may move
 /// `serial` on meanwhile, by using another part of the allocation.
-void wait_for(Session &session, const Serial &serial) {
-    session.wait(serial);
-    session.context().queue.wait(serial);
+void wait_for(Session &session, Context &context, const Serial &serial) {
+    session.wait(context, serial);
+    context.queue.wait(serial);
+}
+
+/// The application's next submission has to come after a copy that involves its memory.
+void submit_if_wrapped(const Placement &placement) {
+    if (placement.allocation->is_wrapped()) {
+        placement.context->queue.submit();
+    }
 }
 
 void require_host(const halide_buffer_t &buffer) {
@@ -179,6 +171,21 @@ void copy_through_host(Session &session, const halide_buffer_t &source,
 
 }  // namespace
 
+void record_copy(Context &context, Allocation &source, Allocation &destination) {
+    const std::vector<VkBufferCopy> &regions = context.scratch.regions;
+    const std::array<MemoryAccess, 2> accesses{
+        {{&context.usage_of(source), false}, {&context.usage_of(destination), true}}};
+    const Batch &batch =
+        context.queue.begin_command(Queue::Stage::Transfer, accesses.data(), accesses.size());
+    context.device.vk.vkCmdCopyBuffer(batch.commands, source.buffer, destination.buffer,
+                                      static_cast<uint32_t>(regions.size()), regions.data());
+    uint64_t bytes = 0;
+    for (const VkBufferCopy &region : regions) {
+        bytes += region.size;
+    }
+    context.queue.end_command(bytes);
+}
+
 void upload(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination) {
     const Placement device = placement_of(session, destination);
     CopyCursor cursor(source, destination, Order::ByDestination);
@@ -186,10 +193,10 @@ void upload(Session &session, const halide_buffer_t &source, const halide_buffer
         return;
     }
     require_host(source);
-    Context &context = session.context();
-    const Allocation &memory = *device.allocation;
-    if (memory.mapped != nullptr) {
-        wait_for(session, memory.usage.last_use);
+    Context &context = *device.context;
+    Allocation &memory = *device.allocation;
+    if (memory.allows_direct_copies()) {
+        wait_for(session, context, memory.usage.last_use);
         const ByteRange span = span_of(destination, device);
         context.buffers.before_host_access(memory, span.begin, span.end);
         copy_runs(cursor, source.host, memory.mapped + device.origin);
@@ -205,6 +212,8 @@ void upload(Session &session, const halide_buffer_t &source, const halide_buffer
         }
         window.fill_and_send(source.host);
     }
+    submit_if_wrapped(device);
+    context.staging.trim();
 }
 
 void download(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination) {
@@ -214,17 +223,18 @@ void download(Session &session, const halide_buffer_t &source, const halide_buff
         return;
     }
     require_host(destination);
-    Context &context = session.context();
-    const Allocation &memory = *device.allocation;
-    if (memory.mapped != nullptr) {
-        wait_for(session, memory.usage.last_write);
+    Context &context = *device.context;
+    Allocation &memory = *device.allocation;
+    if (memory.allows_direct_copies()) {
+        wait_for(session, context, memory.usage.last_write);
         const ByteRange span = span_of(source, device);
         context.buffers.before_host_access(memory, span.begin, span.end);
         copy_runs(cursor, memory.mapped + device.origin, destination.host);
         return;
     }
-    if (memory.usage.last_write <= context.queue.last_submitted()) {
-        session.wait(memory.usage.last_write);  // the long wait, which need not hold the lock
+    if (const Serial write = context.usage_of(memory).last_write;
+        write <= context.queue.last_submitted()) {
+        session.wait(context, write);  // the long wait, which need not hold the lock
     }
     std::array<std::optional<StagedWindow>, windows_in_flight> ring;
     for (size_t started = 0, drained = 0; !cursor.done() || drained < started; drained++) {
@@ -238,6 +248,7 @@ void download(Session &session, const halide_buffer_t &source, const halide_buff
         oldest->drain(destination.host);
         oldest.reset();
     }
+    context.staging.trim();
 }
 
 void copy_on_device(Session &session, const halide_buffer_t &source,
@@ -248,18 +259,22 @@ void copy_on_device(Session &session, const halide_buffer_t &source,
     if (cursor.done()) {
         return;
     }
-    const ByteRange read = span_of(source, from);
-    const ByteRange written = span_of(destination, to);
-    const bool may_overlap =
-        from.allocation == to.allocation && read.begin < written.end && written.begin < read.end;
+    const auto in_vk_buffer = [](const halide_buffer_t &buffer, Placement placement) {
+        placement.origin += static_cast<int64_t>(placement.allocation->offset);
+        return span_of(buffer, placement);
+    };
+    const ByteRange read = in_vk_buffer(source, from);
+    const ByteRange written = in_vk_buffer(destination, to);
+    const bool may_overlap = from.allocation->buffer == to.allocation->buffer &&
+                             read.begin < written.end && written.begin < read.end;
     const bool is_fragmented =
         cursor.run().size < max_gap && destination.number_of_elements() > max_gap * max_regions;
-    if (may_overlap || is_fragmented) {
-        // Vulkan forbids the first, and would need a region for every few bytes of the second.
+    if (from.context != to.context || may_overlap || is_fragmented) {
+        // Vulkan forbids the first two, and would need a region for every few bytes of the third.
         copy_through_host(session, source, destination);
         return;
     }
-    Context &context = session.context();
+    Context &context = *to.context;
     std::vector<VkBufferCopy> &regions = context.scratch.regions;
     while (!cursor.done()) {
         regions.clear();
@@ -276,8 +291,10 @@ void copy_on_device(Session &session, const halide_buffer_t &source,
             previous_end = region.dstOffset + region.size;
             cursor.advance(run.size);
         }
-        record_copy(context.queue, *from.allocation, *to.allocation, regions);
+        record_copy(context, *from.allocation, *to.allocation);
     }
+    submit_if_wrapped(from);
+    submit_if_wrapped(to);
 }
 
 }  // namespace lanewise::runtime

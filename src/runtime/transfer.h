@@ -2,7 +2,7 @@
 // and is ordered after all earlier work. The host's side is finished with when it returns.
 #pragma once
 
-#include "runtime/context.h"
+#include "runtime/session.h"
 
 namespace lanewise::runtime {
 
@@ -10,5 +10,8 @@ void upload(Session &session, const halide_buffer_t &source, const halide_buffer
 void download(Session &session, const halide_buffer_t &source, const halide_buffer_t &destination);
 void copy_on_device(Session &session, const halide_buffer_t &source,
                     const halide_buffer_t &destination);
+
+/// Records one command that copies the regions in the context's Scratch.
+void record_copy(Context &context, Allocation &source, Allocation &destination);
 
 }  // namespace lanewise::runtime

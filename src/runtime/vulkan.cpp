@@ -1,4 +1,3 @@
-#define VOLK_IMPLEMENTATION
 #include "runtime/vulkan.h"
 
 namespace lanewise::runtime {

@@ -1,9 +1,11 @@
-// The Vulkan API as the runtime uses it: loaded by volk, with checked results and owned handles.
+// The Vulkan API as the runtime uses it: with checked results and owned handles.
 #pragma once
 
-#include <volk_names.h>
+#define VK_NO_PROTOTYPES  // every call goes through the tables of functions.h
+#define VK_ENABLE_BETA_EXTENSIONS
+#include <vulkan/vulkan_core.h>
 
-#include <volk.h>
+#include <vulkan/vulkan_beta.h>  // for the portability subset
 
 #include <cstdint>
 #include <utility>
@@ -31,12 +33,14 @@ inline void check(const char *call, VkResult result) {
     }
 }
 
-/// Calls a Vulkan function, and throws a VulkanError unless it succeeds.
-#define LANEWISE_VK(function, ...) ::lanewise::runtime::check(#function, function(__VA_ARGS__))
+/// Calls a function of an Instance or a Device, and throws a VulkanError unless it succeeds.
+#define LANEWISE_VK(owner, function, ...)                                                          \
+    ::lanewise::runtime::check(#function, (owner).vk.function(__VA_ARGS__))
 
-/// Creates an object with vkCreate<Kind>, to be destroyed with vkDestroy<Kind>.
+/// Creates an object on a Device with vkCreate<Kind>, to be destroyed with vkDestroy<Kind>.
 #define LANEWISE_VK_CREATE(Kind, device, info)                                                     \
-    ::lanewise::runtime::create("vkCreate" #Kind, vkCreate##Kind, vkDestroy##Kind, device, info)
+    ::lanewise::runtime::create("vkCreate" #Kind, (device).vk.vkCreate##Kind,                      \
+                                (device).vk.vkDestroy##Kind, (device).handle(), info)
 
 /// A Vulkan structure of zeros, but for its tag.
 template <typename Structure>

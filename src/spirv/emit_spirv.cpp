@@ -323,6 +323,7 @@ Shader emit_spirv(const Stmt &kernel, const ShaderInterface &interface,
     Shader shader;
     shader.spirv = module.finish(function.finish());
     shader.specializations = resources.specializations();
+    shader.array_lengths = resources.array_lengths();
     shader.features = module.capabilities().features();
     shader.shared_bytes = make_zero(Int(64));
     for (const Allocate *array : find_kernel_memory(kernel).shared) {

@@ -3,6 +3,7 @@
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/nodes.h"
+#include "table/kernel_table.h"
 
 #include <algorithm>
 
@@ -53,13 +54,17 @@ Resources::Pointer Resources::element(const std::string &name, Type type, Id ind
 }
 
 Id Resources::load_argument(uint32_t index) {
-    if (index >= interface_.push_constant_words) {
-        internal_error("argument word {} is not a push constant", index);
+    if (index >= interface_.argument_words) {
+        internal_error("there is no argument word {}", index);
+    }
+    if (index >= table::push_constant_words) {
+        return load_spilled(index - table::push_constant_words);
     }
     const Id word_type = module_.type(UInt(32));
     if (push_constants_ == 0) {
-        const Id array = module_.distinct_type(
-            Op::OpTypeArray, {word_type, module_.uint_constant(interface_.push_constant_words)});
+        const uint32_t length = std::min(interface_.argument_words, table::push_constant_words);
+        const Id array =
+            module_.distinct_type(Op::OpTypeArray, {word_type, module_.uint_constant(length)});
         push_constants_ =
             module_.global_variable(StorageClass::PushConstant, declare_block(array, 4));
     }
@@ -67,6 +72,23 @@ Id Resources::load_argument(uint32_t index) {
     const Id pointer =
         function_.value(Op::OpAccessChain, pointer_type,
                         {push_constants_, module_.uint_constant(0), module_.uint_constant(index)});
+    return function_.value(Op::OpLoad, word_type, {pointer});
+}
+
+/// An array in a uniform buffer steps by 16 bytes, so each of its elements holds four words.
+Id Resources::load_spilled(uint32_t index) {
+    const Id word_type = module_.type(UInt(32));
+    if (spill_ == 0) {
+        const uint32_t length = (interface_.argument_words - table::push_constant_words + 3) / 4;
+        const Id array = module_.distinct_type(
+            Op::OpTypeArray, {module_.type(UInt(32, 4)), module_.uint_constant(length)});
+        spill_ = module_.global_variable(StorageClass::Uniform, declare_block(array, 16));
+        bind(spill_, spill_buffer);
+    }
+    const Id pointer =
+        function_.value(Op::OpAccessChain, module_.pointer_type(StorageClass::Uniform, word_type),
+                        {spill_, module_.uint_constant(0), module_.uint_constant(index / 4),
+                         module_.uint_constant(index % 4)});
     return function_.value(Op::OpLoad, word_type, {pointer});
 }
 
@@ -91,6 +113,7 @@ void Resources::declare_thread_counts(const Stmt &kernel) {
         ids[d] = declare_size(count);
     }
     module_.set_thread_counts(literals);
+    thread_counts_ = specializations_.size();
     if (!specializations_.empty()) {
         module_.specialize_thread_counts(ids);
     }
@@ -105,14 +128,23 @@ Id Resources::declare_size(const Expr &size) {
     return module_.specialization_constant(word(specializations_.size() - 1));
 }
 
-Id Resources::declare_view(const std::string &name, Type type) {
+size_t Resources::binding_of(const std::string &name) const {
     const std::vector<std::string> &names = interface_.bindings;
     const size_t binding = std::find(names.begin(), names.end(), name) - names.begin();
     if (binding == names.size()) {
         internal_error("the buffer {} has no binding", name);
     }
+    return binding;
+}
+
+void Resources::bind(Id variable, const std::string &name) {
+    module_.decorate(variable, Decoration::DescriptorSet, {0});
+    module_.decorate(variable, Decoration::Binding, {word(binding_of(name))});
+}
+
+Id Resources::declare_view(const std::string &name, Type type) {
     const Id element_type = module_.type(type);
-    Id &variable = views_[binding][element_type];
+    Id &variable = views_[binding_of(name)][element_type];
     if (variable != 0) {
         return variable;
     }
@@ -121,8 +153,7 @@ Id Resources::declare_view(const std::string &name, Type type) {
     const Id array = module_.distinct_type(Op::OpTypeRuntimeArray, {element_type});
     const Id block = declare_block(array, type.bytes() * type.lanes());
     variable = module_.global_variable(StorageClass::StorageBuffer, block);
-    module_.decorate(variable, Decoration::DescriptorSet, {0});
-    module_.decorate(variable, Decoration::Binding, {word(binding)});
+    bind(variable, name);
 
     // These two go on the member, where GLSL compilers put them and so every driver looks.
     const DeviceBuffer &buffer = *memory_.find_buffer(name);

@@ -23,7 +23,7 @@ public:
     /// Element `index` of an array, or of the view of a device buffer that has this `type`.
     Pointer element(const std::string &name, Type type, Id index);
 
-    /// A push constant, as a 32-bit integer.
+    /// An argument word, as a 32-bit integer.
     Id load_argument(uint32_t index);
 
     /// Adds the decorations that depend on the whole kernel.
@@ -31,6 +31,9 @@ public:
 
     /// The host's value for each specialization constant.
     const std::vector<Expr> &specializations() const { return specializations_; }
+
+    /// How many of the last of those are lengths of shared arrays.
+    uint32_t array_lengths() const { return word(specializations_.size() - thread_counts_); }
 
 private:
     struct Array {
@@ -42,6 +45,9 @@ private:
     void declare_thread_counts(const Stmt &kernel);
     Id declare_size(const Expr &size);
     Id declare_view(const std::string &name, Type type);
+    Id load_spilled(uint32_t index);
+    void bind(Id variable, const std::string &name);
+    size_t binding_of(const std::string &name) const;
     Id declare_block(Id array, int stride);
 
     FunctionBuilder &function_;
@@ -51,7 +57,9 @@ private:
     Scope<Array> arrays_;
     std::vector<std::map<Id, Id>> views_;  // for each binding, from element type to variable
     Id push_constants_ = 0;
+    Id spill_ = 0;
     std::vector<Expr> specializations_;
+    size_t thread_counts_ = 0;  // the first specializations
 };
 
 }  // namespace lanewise::spirv

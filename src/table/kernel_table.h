@@ -24,8 +24,12 @@ constexpr uint32_t first_offset_word = 3;
 /// Words below this index are push constants. The spill buffer starts with the word at this index.
 constexpr uint32_t push_constant_words = 32;
 
-/// Every bound range starts at a multiple of this many bytes and is padded to one.
+/// Every bound range starts at a multiple of this many bytes. A variant with preconditions may read
+/// the whole of any such block that holds one of a buffer's elements.
 constexpr uint32_t range_alignment = 16;
+
+/// The last variant touches only the words that hold a buffer's elements.
+constexpr uint32_t word_bytes = 4;
 
 /// An array elsewhere in the table. The table is little-endian and its parts are 4-byte aligned.
 template <typename T>
@@ -38,16 +42,45 @@ enum Access : uint32_t { Read = 1 << 0, Write = 1 << 1 };
 
 /// What the runtime binds for a shader.
 enum class Role : uint32_t {
-    Buffer,  ///< The next of the launch's buffers.
-    Spill,   ///< The words past the push constants.
-    Status,  ///< Where the kernel records a failed check.
+    Buffer,    ///< The next of the launch's buffers.
+    Spill,     ///< The words past the push constants, in a storage buffer as version 1 has them.
+    Status,    ///< Where the kernel records a failed check.
+    Uniforms,  ///< The words past the push constants, in a uniform buffer.
 };
 
-/// A storage buffer of descriptor set 0.
+/// One step of a calculation that bounds the indices of a dispatch. With it, the runtime can bind
+/// a window of a buffer that is too large to bind whole.
+struct Term {
+    enum class Operation : uint32_t {
+        Range,   ///< Any value from the constant `a` to the constant `b`.
+        Word,    ///< The launch's word `a`.
+        Block,   ///< A block's index within its dispatch, on axis `a`.
+        Thread,  ///< A thread's index within its block, on axis `a`.
+
+        // In the rest, `a` and `b` are the indices of earlier terms.
+        Add,
+        Subtract,
+        Multiply,
+        Divide,
+        Remainder,
+        Min,
+        Max,
+        Either,  ///< `a`, `b`, or any value between them.
+        Round,   ///< `a`, rounded to a whole number in any direction.
+    };
+
+    Operation operation;
+    uint32_t is_float;  // it is a float32, and not an int32
+    uint32_t a;
+    uint32_t b;
+};
+
+/// A buffer of descriptor set 0.
 struct Binding {
     Span<char> name;
     uint32_t access;
     Role role;
+    uint32_t index_term;  // one more than the index of the term that bounds its indices, or zero
 };
 
 /// Holds when `(words[word] & mask) == value`.
@@ -64,6 +97,11 @@ struct Variant {
     uint32_t shared_bytes_word;      // the word that holds the shared memory in use
     uint32_t features;               // a set of Feature
     uint32_t subgroup_size;          // the size that it was compiled for, or zero for any
+    uint32_t array_lengths;  // how many of the last specializations may be raised, being lengths
+
+    // What is known before a launch, or zero.
+    int32_t fixed_threads[3];
+    uint32_t fixed_shared_bytes;
 };
 
 struct Kernel {
@@ -73,6 +111,7 @@ struct Kernel {
     uint32_t word_count;     // all words, the runtime's included
     uint32_t shader_words;   // the leading words that shaders may read
     uint32_t status_words;   // zero unless the kernel has checks
+    Span<Term> terms;
 };
 
 /// In bytes. A span of records steps by these.
@@ -81,6 +120,7 @@ struct RecordSizes {
     uint32_t binding;
     uint32_t variant;
     uint32_t precondition;
+    uint32_t term;
 };
 
 struct Header {
@@ -91,6 +131,12 @@ struct Header {
     Span<Kernel> kernels;
     RecordSizes record_sizes;  // from version 2 on
 };
+
+/// `int lanewise_begin_pipeline(void *user_context, const void *table)` is a pipeline's first call.
+/// It gives a Halide error code or, within lanewise_vulkan_prepare, `only_prepared`. The pipeline
+/// then returns success at once.
+constexpr char begin_function[] = "lanewise_begin_pipeline";
+constexpr int only_prepared = 1;
 
 /// The runtime's function for one launch:
 ///

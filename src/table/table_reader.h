@@ -2,7 +2,9 @@
 
 #include "table/kernel_table.h"
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,7 @@ struct BindingInfo {
     std::string name;
     table::Role role;
     bool is_written;
+    std::optional<uint32_t> index_term;
 };
 
 struct VariantInfo {
@@ -24,6 +27,9 @@ struct VariantInfo {
     uint32_t shared_bytes_word;
     uint32_t features;
     uint32_t subgroup_size;
+    uint32_t array_lengths;
+    std::array<int32_t, 3> fixed_threads;
+    uint32_t fixed_shared_bytes;
 };
 
 struct KernelInfo {
@@ -33,6 +39,7 @@ struct KernelInfo {
     uint32_t word_count;
     uint32_t shader_words;
     uint32_t status_words;
+    std::vector<table::Term> terms;
 };
 
 class TableReader {
@@ -53,6 +60,7 @@ private:
     std::vector<T> read(table::Span<T> span, uint32_t stride, const char *part) const;
     std::string read_text(table::Span<char> span) const;
     std::vector<BindingInfo> read_bindings(const table::Kernel &kernel) const;
+    std::vector<table::Term> read_terms(const table::Kernel &kernel) const;
     VariantInfo read_variant(const table::Variant &variant, uint32_t word_count) const;
 
     const char *bytes_;

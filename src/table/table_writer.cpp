@@ -1,19 +1,12 @@
 #include "table/table_writer.h"
 
+#include "table/digest.h"
+
 #include <cstddef>
 #include <cstring>
 
 namespace lanewise {
 namespace {
-
-/// The 64-bit FNV-1a hash.
-uint64_t hash_bytes(const uint8_t *begin, const uint8_t *end) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const uint8_t *byte = begin; byte != end; byte++) {
-        hash = (hash ^ *byte) * 0x100000001b3;
-    }
-    return hash;
-}
 
 class TableWriter {
 public:
@@ -25,12 +18,12 @@ public:
                              {},
                              append_records<table::Kernel>(kernels),
                              {sizeof(table::Kernel), sizeof(table::Binding), sizeof(table::Variant),
-                              sizeof(table::Precondition)}};
+                              sizeof(table::Precondition), sizeof(table::Term)}};
         header.size = static_cast<uint32_t>(bytes_.size());
         std::memcpy(bytes_.data(), &header, sizeof header);
 
-        const uint64_t digest = hash_bytes(bytes_.data() + offsetof(table::Header, kernels),
-                                           bytes_.data() + bytes_.size());
+        const uint64_t digest = table::digest_of(bytes_.data() + offsetof(table::Header, kernels),
+                                                 bytes_.data() + bytes_.size());
         std::memcpy(bytes_.data() + offsetof(table::Header, digest), &digest, sizeof digest);
         return std::move(bytes_);
     }
@@ -47,13 +40,19 @@ private:
 
     // Each `record` appends the arrays that it points to. Braces fix the order of that.
     table::Binding record(const BindingEntry &binding) {
-        return {append(binding.name), binding.access, binding.role};
+        return {append(binding.name), binding.access, binding.role, binding.index_term};
     }
 
     table::Variant record(const VariantEntry &variant) {
-        return {
-            append(variant.preconditions), append(variant.spirv), append(variant.specializations),
-            variant.shared_bytes_word,     variant.features,      variant.subgroup_size};
+        return {append(variant.preconditions),
+                append(variant.spirv),
+                append(variant.specializations),
+                variant.shared_bytes_word,
+                variant.features,
+                variant.subgroup_size,
+                variant.array_lengths,
+                {variant.fixed_threads[0], variant.fixed_threads[1], variant.fixed_threads[2]},
+                variant.fixed_shared_bytes};
     }
 
     table::Kernel record(const KernelEntry &kernel) {
@@ -62,7 +61,8 @@ private:
                 append_records<table::Variant>(kernel.variants),
                 kernel.word_count,
                 kernel.shader_words,
-                kernel.status_words};
+                kernel.status_words,
+                append(kernel.terms)};
     }
 
     template <typename Record, typename Entry>

@@ -2,6 +2,7 @@
 
 #include "table/kernel_table.h"
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,16 @@ struct VariantEntry {
     uint32_t shared_bytes_word = 0;
     uint32_t features = 0;
     uint32_t subgroup_size = 0;
+    uint32_t array_lengths = 0;
+    std::array<int32_t, 3> fixed_threads{};
+    uint32_t fixed_shared_bytes = 0;
 };
 
 struct BindingEntry {
     std::string name;
     uint32_t access = 0;
     table::Role role = table::Role::Buffer;
+    uint32_t index_term = 0;
 };
 
 struct KernelEntry {
@@ -31,6 +36,7 @@ struct KernelEntry {
     uint32_t word_count = 0;
     uint32_t shader_words = 0;
     uint32_t status_words = 0;
+    std::vector<table::Term> terms;
 };
 
 std::vector<uint8_t> write_kernel_table(const std::vector<KernelEntry> &kernels);

@@ -33,6 +33,7 @@ add_custom_command(OUTPUT times_two.o times_three.o COMMAND lanewise_aot_pipelin
                    DEPENDS lanewise_aot_pipelines)
 
 add_executable(lanewise_mixed_tests mixed_test.cpp times_two.o times_three.o)
+find_path(VOLK_INCLUDE_DIR volk.c REQUIRED)
 target_include_directories(lanewise_mixed_tests SYSTEM PRIVATE ${VOLK_INCLUDE_DIR})
 target_link_libraries(lanewise_mixed_tests PRIVATE Lanewise::Lanewise Lanewise::Runtime
     lanewise_test_halide_runtime lanewise_test_validation GTest::gtest_main)

@@ -1,0 +1,256 @@
+#include "offload/index_terms.h"
+
+#include "ir/intrinsics.h"
+#include "ir/kernel.h"
+#include "ir/kernel_memory.h"
+#include "ir/mutator.h"
+#include "ir/nodes.h"
+#include "ir/ranges.h"
+
+#include <algorithm>
+
+namespace lanewise {
+namespace {
+
+using Operation = table::Term::Operation;
+using TermIndex = uint32_t;
+
+constexpr size_t max_terms = 4096;
+
+/// Terms follow int32 and float32 arithmetic. Any other value has constant bounds.
+bool is_followed(Type type) {
+    return type.element_of() == Int(32) || type.element_of() == Float(32);
+}
+
+/// A term stands for all lanes of a vector.
+class TermFinder : public ScopedMutator<TermIndex> {
+public:
+    explicit TermFinder(const Stmt &kernel)
+        : memory_(find_kernel_memory(kernel)), loops_(find_kernel_loops(kernel)) {
+        apply(kernel);
+    }
+
+    /// Leaves out the terms that no index depends on.
+    IndexTerms result() const {
+        std::vector<bool> is_needed(terms_.size());
+        for (const auto &[buffer, term] : of_buffer_) {
+            is_needed[term] = true;
+        }
+        for (size_t i = terms_.size(); i-- > 0;) {
+            if (is_needed[i] && has_operands(terms_[i])) {
+                is_needed[terms_[i].a] = is_needed[terms_[i].b] = true;
+            }
+        }
+        IndexTerms result;
+        std::vector<TermIndex> moved_to(terms_.size());
+        for (size_t i = 0; i < terms_.size(); i++) {
+            if (is_needed[i]) {
+                moved_to[i] = result.terms.size();
+                table::Term &term = result.terms.emplace_back(terms_[i]);
+                if (has_operands(term)) {
+                    term.a = moved_to[term.a];
+                    term.b = moved_to[term.b];
+                }
+            }
+        }
+        for (const auto &[buffer, term] : of_buffer_) {
+            result.of_buffer[buffer] = moved_to[term];
+        }
+        return result.terms.size() <= max_terms ? result : IndexTerms();
+    }
+
+private:
+    using ScopedMutator::visit;
+
+    static bool has_operands(const table::Term &term) { return term.operation > Operation::Thread; }
+
+    TermIndex make(Operation operation, uint32_t a, uint32_t b = 0, bool is_float = false) {
+        const auto [known, is_new] =
+            known_.emplace(std::tuple(operation, is_float, a, b), terms_.size());
+        if (is_new) {
+            terms_.push_back({operation, is_float ? 1U : 0U, a, b});
+        }
+        return known->second;
+    }
+
+    TermIndex either(TermIndex a, TermIndex b, bool is_float = false) {
+        return a == b ? a : make(Operation::Either, a, b, is_float);
+    }
+
+    /// From `first` to `first + step * (count - 1)`.
+    TermIndex sequence(TermIndex first, TermIndex step, TermIndex count, bool is_float = false) {
+        const TermIndex steps = make(Operation::Subtract, count, term_of(1));
+        const TermIndex length = make(Operation::Multiply, step, steps, is_float);
+        return either(first, make(Operation::Add, first, length, is_float), is_float);
+    }
+
+    TermIndex constant_bounds(const Expr &e) {
+        if (e.type().is_float()) {
+            constexpr double infinity = std::numeric_limits<double>::infinity();
+            const std::optional<double> value = as_const_float(e);
+            const auto bits = [](double x) {
+                return reinterpret_bits<uint32_t>(static_cast<float>(x));
+            };
+            return make(Operation::Range, bits(value.value_or(-infinity)),
+                        bits(value.value_or(infinity)), true);
+        }
+        const ConstantInterval range =
+            e.type().is_int_or_uint() ? Ranges().of(e) : ConstantInterval();
+        return Int(32).can_represent(range) ? make(Operation::Range, range.min, range.max)
+                                            : make(Operation::Range, INT32_MIN, INT32_MAX);
+    }
+
+    template <typename Node>
+    std::optional<TermIndex> binary(const Expr &e, Operation operation) {
+        const Node *node = e.as<Node>();
+        if (!node) {
+            return std::nullopt;
+        }
+        const TermIndex a = term_of(node->a);
+        return make(operation, a, term_of(node->b), e.type().is_float());
+    }
+
+    std::optional<TermIndex> arithmetic(const Expr &e) {
+        for (const std::optional<TermIndex> &term :
+             {binary<Add>(e, Operation::Add), binary<Sub>(e, Operation::Subtract),
+              binary<Mul>(e, Operation::Multiply), binary<Div>(e, Operation::Divide),
+              binary<Min>(e, Operation::Min), binary<Max>(e, Operation::Max)}) {
+            if (term) {
+                return term;
+            }
+        }
+        return e.type().is_float() ? std::nullopt : binary<Mod>(e, Operation::Remainder);
+    }
+
+    TermIndex any_of(const Expr *begin, const Expr *end) {
+        TermIndex result = term_of(*begin);
+        while (++begin != end) {
+            result = either(result, term_of(*begin), begin->type().is_float());
+        }
+        return result;
+    }
+
+    TermIndex rounded(const Expr &value, bool is_float) {
+        const TermIndex term = term_of(value);
+        return make(Operation::Round, term, term, is_float);
+    }
+
+    TermIndex term_of_call(const Call *call) {
+        const bool is_float = call->type.is_float();
+        const std::vector<Expr> &args = call->args;
+        if (intrinsic_of(call) == Intrinsic::Argument) {
+            return make(Operation::Word, *as_const_int(args[0]), 0, is_float);
+        }
+        if (call->is_intrinsic(Call::if_then_else) && args.size() == 3) {
+            return any_of(&args[1], &args[1] + 2);
+        }
+        if (call->is_intrinsic(Call::round) || call->name == "floor_f32" ||
+            call->name == "ceil_f32" || call->name == "trunc_f32") {
+            return rounded(args[0], true);
+        }
+        const std::optional<int64_t> shift =
+            call->is_intrinsic({Call::shift_left, Call::shift_right})
+                ? as_const_int(simplify(cast(call->type, args[1])))
+                : std::nullopt;
+        if (shift && *shift >= 0 && *shift < 31) {
+            const TermIndex value = term_of(args[0]);
+            return make(call->is_intrinsic(Call::shift_left) ? Operation::Multiply
+                                                             : Operation::Divide,
+                        value, term_of(1 << *shift));
+        }
+        return constant_bounds(call);
+    }
+
+    TermIndex term_of(const Expr &e) {
+        if (!is_followed(e.type())) {
+            return constant_bounds(e);
+        }
+        const bool is_float = e.type().is_float();
+        if (e.as<Let>()) {
+            const LetChain chain(*this, e);
+            return term_of(chain.body());
+        }
+        if (const auto *variable = e.as<Variable>()) {
+            return scope().get(variable->name);
+        }
+        if (const auto *broadcast = e.as<Broadcast>()) {
+            return term_of(broadcast->value);
+        }
+        if (const auto *ramp = e.as<Ramp>()) {
+            const TermIndex base = term_of(ramp->base), stride = term_of(ramp->stride);
+            return sequence(base, stride, term_of(ramp->lanes), is_float);
+        }
+        if (const auto *choice = e.as<Select>()) {
+            const std::array<Expr, 2> values{choice->true_value, choice->false_value};
+            return any_of(values.data(), values.data() + values.size());
+        }
+        if (const auto *shuffle = e.as<Shuffle>()) {
+            return any_of(shuffle->vectors.data(),
+                          shuffle->vectors.data() + shuffle->vectors.size());
+        }
+        if (const auto *conversion = e.as<Cast>();
+            conversion && is_followed(conversion->value.type())) {
+            return rounded(conversion->value, is_float);
+        }
+        if (const auto *call = e.as<Call>()) {
+            return term_of_call(call);
+        }
+        const std::optional<TermIndex> term = arithmetic(e);
+        return term ? *term : constant_bounds(e);
+    }
+
+    TermIndex bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
+        lets.append({name, mutate(value)});
+        return term_of(value);
+    }
+
+    TermIndex bind_loop(const For *loop) override {
+        for (uint32_t axis = 0; axis < loops_.blocks.size(); axis++) {
+            if (loop == loops_.blocks[axis] || loop == loops_.threads[axis]) {
+                return make(loop == loops_.blocks[axis] ? Operation::Block : Operation::Thread,
+                            axis);
+            }
+        }
+        const TermIndex first = term_of(loop->min), count = term_of(extent_of(loop));
+        return sequence(first, term_of(1), count);
+    }
+
+    void note_access(const std::string &buffer, const Expr &index) {
+        if (memory_.find_buffer(buffer)) {
+            const TermIndex term = term_of(index);
+            TermIndex &all = of_buffer_.emplace(buffer, term).first->second;
+            all = either(all, term);
+        }
+    }
+
+    Expr visit(const Load *op) override {
+        note_access(op->name, op->index);
+        return ScopedMutator::visit(op);
+    }
+
+    Stmt visit(const Store *op) override {
+        note_access(op->name, op->index);
+        return ScopedMutator::visit(op);
+    }
+
+    Expr visit(const Call *op) override {
+        if (const std::string *buffer = atomic_buffer(op)) {
+            note_access(*buffer, op->args[1]);
+        }
+        return ScopedMutator::visit(op);
+    }
+
+    KernelMemory memory_;
+    KernelLoops loops_;
+    std::vector<table::Term> terms_;
+    std::map<std::tuple<Operation, bool, uint32_t, uint32_t>, TermIndex> known_;
+    std::map<std::string, TermIndex> of_buffer_;
+};
+
+}  // namespace
+
+IndexTerms find_index_terms(const Stmt &kernel) {
+    return TermFinder(kernel).result();
+}
+
+}  // namespace lanewise

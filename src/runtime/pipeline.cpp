@@ -1,0 +1,160 @@
+#include "runtime/pipeline.h"
+
+#include <algorithm>
+
+#include "runtime/loop_canary.h"
+#include "runtime/parts.h"
+#include "table/features.h"
+
+namespace lanewise::runtime {
+namespace {
+
+void require_features(const DeviceInfo &device, uint32_t needed) {
+    uint32_t missing = needed & ~device.features;
+    std::string names;
+    for (const table::FeatureNames &known : table::feature_names) {
+        if ((missing & known.feature) != 0) {
+            names += (names.empty() ? "" : ", ") + std::string(known.vulkan_name());
+            names += known.flag().empty() ? "" : " (target flag " + std::string(known.flag()) + ")";
+            missing &= ~known.feature;
+        }
+    }
+    if (missing != 0) {
+        fail("it needs a device feature that this runtime does not know. Link the runtime of the "
+             "Lanewise that compiled the pipeline");
+    }
+    if (!names.empty()) {
+        fail("it needs features that ", device.name, " lacks: ", names);
+    }
+}
+
+bool has_subgroup_size(const Adapter &adapter, uint32_t size) {
+    return size == 0 || size == adapter.subgroups.usual_size ||
+           (size >= adapter.subgroups.least_size && size <= adapter.subgroups.most_size);
+}
+
+}  // namespace
+
+bool suits(const Adapter &adapter, const VariantInfo &variant) {
+    return (variant.features & ~adapter.info.features) == 0 &&
+           has_subgroup_size(adapter, variant.subgroup_size);
+}
+
+void check_block_shape(const Device &device, const int32_t *threads, uint32_t shared_bytes) {
+    const VkPhysicalDeviceLimits &limits = device.limits();
+    constexpr std::array<const char *, axes> units{"threads a block in x", "threads a block in y",
+                                                   "threads a block in z"};
+    for (size_t axis = 0; axis < axes; axis++) {
+        device.check_limit(threads[axis], units[axis], limits.maxComputeWorkGroupSize[axis],
+                           "maxComputeWorkGroupSize");
+    }
+    device.check_limit(static_cast<uint64_t>(threads[0]) * threads[1] * threads[2],
+                       "threads a block", limits.maxComputeWorkGroupInvocations,
+                       "maxComputeWorkGroupInvocations");
+    device.check_limit(shared_bytes, "bytes of shared memory", limits.maxComputeSharedMemorySize,
+                       "maxComputeSharedMemorySize");
+}
+
+PipelineRecipe::PipelineRecipe(const Device &device, Layouts &layouts, const TableReader &table,
+                               const KernelInfo &kernel, const VariantInfo &variant)
+    : device_(device), variant_(variant), spirv_(table.spirv_of(variant)),
+      has_loop_(has_loop(spirv_)), has_canary_(has_loop_ && device.adapter().cuts_loops_short) {
+    const Adapter &adapter = device.adapter();
+    require_features(adapter.info, variant.features);
+    if (!has_subgroup_size(adapter, variant.subgroup_size)) {
+        fail("it needs subgroups of ", variant.subgroup_size, " threads, but those of ",
+             adapter.info.name, " have ", adapter.subgroups.usual_size);
+    }
+    std::vector<VkDescriptorType> types;
+    for (const BindingInfo &binding : kernel.bindings) {
+        types.push_back(binding.role == table::Role::Uniforms ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
+                                                              : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
+    }
+    if (has_canary_) {
+        add_loop_canary(spirv_, static_cast<uint32_t>(types.size()));
+        types.push_back(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
+    }
+    device.check_limit(
+        std::count(types.begin(), types.end(), VK_DESCRIPTOR_TYPE_STORAGE_BUFFER),
+        has_canary_ ? "storage buffers, one of them to watch its loops" : "storage buffers",
+        device.limits().maxPerStageDescriptorStorageBuffers, "maxPerStageDescriptorStorageBuffers");
+    device.check_limit(types.size(), "buffers", device.limits().maxPerStageResources,
+                       "maxPerStageResources");
+    layout_ = &layouts.of(types);
+}
+
+Pipeline PipelineRecipe::compile(const uint32_t *values, VkPipelineCache cache) const {
+    auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+    code.codeSize = spirv_.size() * sizeof(uint32_t);
+    code.pCode = spirv_.data();
+    const Owned<VkShaderModule> shader = LANEWISE_VK_CREATE(ShaderModule, device_, code);
+
+    std::vector<VkSpecializationMapEntry> constants(variant_.specializations.size());
+    for (uint32_t id = 0; id < constants.size(); id++) {
+        constants[id] = {id, id * uint32_t{sizeof(uint32_t)}, sizeof(uint32_t)};
+    }
+    const VkSpecializationInfo specialization{static_cast<uint32_t>(constants.size()),
+                                              constants.data(), constants.size() * sizeof(uint32_t),
+                                              values};
+
+    auto info = tagged<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
+    info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
+    info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
+    info.stage.module = shader.get();
+    info.stage.pName = "main";
+    info.stage.pSpecializationInfo = constants.empty() ? nullptr : &specialization;
+    auto subgroups = tagged<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+    subgroups.requiredSubgroupSize = variant_.subgroup_size;
+    if (variant_.subgroup_size != 0 && device_.adapter().subgroups.most_size != 0) {
+        info.stage.pNext = &subgroups;
+    }
+    info.layout = layout_->pipeline.get();
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    const VkResult result =
+        device_.vk.vkCreateComputePipelines(device_.handle(), cache, 1, &info, nullptr, &pipeline);
+    if (result == VK_ERROR_UNKNOWN) {
+        fail("vkCreateComputePipelines failed with VK_ERROR_UNKNOWN. One known cause is tens of "
+             "kilobytes of private arrays in each thread: give such a Func "
+             "store_in(MemoryType::Heap)");
+    }
+    check("vkCreateComputePipelines", result);
+    return {{device_.handle(), pipeline, device_.vk.vkDestroyPipeline},
+            layout_,
+            0,
+            has_loop_,
+            has_canary_};
+}
+
+const Layout &Layouts::of(const std::vector<VkDescriptorType> &types) {
+    if (const auto found = layouts_.find(types); found != layouts_.end()) {
+        return found->second;
+    }
+    const auto bindings = static_cast<uint32_t>(types.size());
+    Layout layout{{}, {}, types, device_.can_push_descriptors(bindings)};
+
+    std::vector<VkDescriptorSetLayoutBinding> buffers(bindings);
+    for (uint32_t i = 0; i < bindings; i++) {
+        buffers[i] = {i, types[i], 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr};
+    }
+    auto set = tagged<VkDescriptorSetLayoutCreateInfo>(
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO);
+    if (layout.pushes_descriptors) {
+        set.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
+    }
+    set.bindingCount = bindings;
+    set.pBindings = buffers.data();
+    layout.set = LANEWISE_VK_CREATE(DescriptorSetLayout, device_, set);
+
+    const VkPushConstantRange words{VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                    table::push_constant_words * sizeof(uint32_t)};
+    auto info = tagged<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
+    info.setLayoutCount = 1;
+    info.pSetLayouts = &layout.set.get();
+    info.pushConstantRangeCount = 1;
+    info.pPushConstantRanges = &words;
+    layout.pipeline = LANEWISE_VK_CREATE(PipelineLayout, device_, info);
+    return layouts_.emplace(types, std::move(layout)).first->second;
+}
+
+}  // namespace lanewise::runtime
