@@ -16,6 +16,8 @@ option(LANEWISE_VULKAN "Build the SPIR-V generator, the Vulkan runtime and the a
 cmake_dependent_option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
                        LANEWISE_VULKAN OFF)
 cmake_dependent_option(LANEWISE_BUILD_APPS "Build the example programs" OFF LANEWISE_VULKAN OFF)
+cmake_dependent_option(LANEWISE_BUILD_VIEWER "Build the example that has a window"
+                       ${LANEWISE_BUILD_TESTS} LANEWISE_BUILD_APPS OFF)
 option(LANEWISE_BUILD_PYTHON "Build the Python package" OFF)
 cmake_dependent_option(LANEWISE_BUILD_BENCHMARKS "Define the benchmarks, built only by name" OFF
                        LANEWISE_VULKAN OFF)

@@ -9,6 +9,7 @@ JOBS ?= $(shell nproc)
 FILTER =
 ONLY =
 FUZZ_SECONDS = 600
+WHEEL_DIR = dist
 SWIFTSHADER_ICD ?= /usr/lib/chromium/vk_swiftshader_icd.json
 
 # A public-domain photograph by NASA.
@@ -52,7 +53,7 @@ SHELL := bash
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 .PHONY: build demo check test test-all bench lint format install clean configure configure-tests
-.PHONY: setup test-packages lint-packages
+.PHONY: setup test-packages lint-packages viewer viewer-packages wheel platforms
 .PHONY: sanitize sanitize-address sanitize-thread sanitize-packages fuzz-audit
 
 build: configure
@@ -63,6 +64,17 @@ demo: configure $(filter $(PHOTOGRAPH),$(INPUT))
 	@$(BUILD)/apps/demo/demo "$$DEMO_INPUT" "$$DEMO_OUTPUT"
 demo: export DEMO_INPUT = $(INPUT)
 demo: export DEMO_OUTPUT = $(OUTPUT)
+
+viewer: viewer-packages configure
+	cmake --build $(BUILD) -j $(JOBS) --target viewer
+	$(BUILD)/apps/viewer/viewer
+
+# libHalide stays out of the wheel, since it has to be the one that Halide's own package loads.
+wheel: setup $(VENV)/installed
+	rm -rf $(BUILD)-wheel $(BUILD)-wheel-plain
+	python -m pip wheel . --quiet --no-deps --no-build-isolation --wheel-dir $(BUILD)-wheel-plain \
+	    -Cbuild-dir=$(BUILD)-wheel
+	auditwheel repair --exclude 'libHalide.so*' --wheel-dir '$(WHEEL_DIR)' $(BUILD)-wheel-plain/*.whl
 
 CTEST = ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error \
     $(if $(FILTER),--tests-regex "$$TEST_FILTER") \
@@ -76,6 +88,20 @@ check: configure-tests
 	cmake --build $(BUILD) -j $(JOBS) --target lanewise_tests
 	$(CTEST) --label-regex no_device --label-exclude slow
 
+# A recent Mesa, with its compilers for phones' GPUs and the libraries that it needs.
+MESA_DRIVERS := build/drivers/amd64 build/drivers/arm64
+build/drivers/amd64: MESA_EXTRAS = mesa-drm-shim vulkan-validationlayers
+$(MESA_DRIVERS):
+	scripts/unpack-packages --with-dependencies trixie-backports $(@F) $@.partial \
+	    mesa-vulkan-drivers $(MESA_EXTRAS)
+	mv $@.partial $@
+
+platforms:
+	$(call apt_install,$(PLATFORM_PACKAGES))
+	@$(MAKE) --no-print-directory --silent $(MESA_DRIVERS)
+
+test-all: platforms
+test: $(if $(findstring platforms,$(FILTER))$(findstring package,$(FILTER))$(findstring docs,$(FILTER)),platforms)
 test test-all: configure-tests
 	cmake --build $(BUILD) -j $(JOBS)
 	$(CTEST) $(if $(filter test-all,$@)$(FILTER),,--label-exclude slow)
@@ -93,7 +119,7 @@ sanitized_ctest = ctest --test-dir build/$@ -j $(JOBS) --output-on-failure --no-
 sanitize-address: sanitize-packages
 	$(configure_sanitizers)
 	ASAN_OPTIONS=detect_leaks=0 cmake --build build/$@ -j $(JOBS)
-	ulimit -s 65536 && $(sanitized_ctest) --exclude-regex 'swiftshader|^package'
+	ulimit -s 65536 && $(sanitized_ctest) --exclude-regex 'swiftshader|^package|^platforms'
 sanitize-address: SANITIZERS = address,undefined
 sanitize-address: export LSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/leaks.supp:print_suppressions=0
 sanitize-address: export UBSAN_OPTIONS = print_stacktrace=1
@@ -143,11 +169,13 @@ format: lint-packages $(VENV)/installed
 	ruff format
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-wheel
+	rm -rf $(BUILD) $(BUILD)-wheel $(BUILD)-wheel-plain
 
 # The tests need packages that the other goals don't install, so only their goals configure them.
 configure: TESTS = OFF
+configure: VIEWER = $(if $(filter viewer,$(MAKECMDGOALS)),ON,OFF)
 configure-tests: TESTS = ON
+configure-tests: VIEWER = ON
 configure-tests: test-packages
 configure configure-tests: setup $(VENV)/installed
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
@@ -155,7 +183,7 @@ configure configure-tests: setup $(VENV)/installed
 	    -USPIRV-Headers_DIR -ULANEWISE_VULKAN_HEADERS -ULANEWISE_SPIRV_VAL \
 	    -DPython_EXECUTABLE='$(abspath $(VENV))/bin/python' \
 	    -DLANEWISE_BUILD_APPS=ON -DLANEWISE_BUILD_PYTHON=ON -DLANEWISE_BUILD_BENCHMARKS=ON \
-	    -DLANEWISE_BUILD_TESTS=$(TESTS) --no-warn-unused-cli \
+	    -DLANEWISE_BUILD_TESTS=$(TESTS) -DLANEWISE_BUILD_VIEWER=$(VIEWER) --no-warn-unused-cli \
 	    -DLANEWISE_SWIFTSHADER_ICD='$(SWIFTSHADER_ICD)' $(CMAKE_FLAGS)
 
 $(VENV)/installed: requirements-dev.txt | setup
@@ -185,6 +213,9 @@ setup:
 
 sanitize-packages: test-packages
 	$(call apt_install,$(SANITIZE_PACKAGES))
+
+viewer-packages: setup
+	$(call apt_install,$(VIEWER_PACKAGES))
 
 lint-packages:
 	$(call apt_install,$(LINT_PACKAGES))

@@ -36,6 +36,12 @@ add_executable(compile_bench compile/cost.cpp compile/main.cpp compile/shapes.cp
 target_link_libraries(compile_bench PRIVATE bench_algorithms bench_rows Lanewise::Lanewise CLI11::CLI11)
 set_source_files_properties(compile/cost.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
+if(LANEWISE_BUILD_TESTS AND LANEWISE_BUILD_VIEWER)
+    add_executable(embedding_bench embedding/main.cpp)
+    target_link_libraries(embedding_bench PRIVATE lanewise_test_application enhance enhance_on_cpu
+                                                  CLI11::CLI11)
+endif()
+
 # The runtime's time is part of a call's, so it is optimized in a debug build too.
 foreach(target IN ITEMS gpu_bench lanewise_runtime_core)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)

@@ -33,6 +33,6 @@ add_subdirectory(workarounds)
 
 lanewise_unity_by_folder(lanewise_tests)
 
-if(LANEWISE_BUILD_APPS AND LANEWISE_BUILD_PYTHON)
+if(LANEWISE_BUILD_VIEWER AND LANEWISE_BUILD_PYTHON)
     include(user_tests.cmake)
 endif()

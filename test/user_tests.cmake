@@ -13,7 +13,20 @@ endfunction()
 
 add_subdirectory(generators)
 
-lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo> MATMUL=$<TARGET_FILE:matmul>)
+add_subdirectory(platforms/project)
+set_target_properties(tour_generators PROPERTIES NO_SYSTEM_FROM_IMPORTED OFF)
+target_compile_options(tour_generators PRIVATE -O0)
+foreach(driver IN ITEMS lavapipe swiftshader)
+    lanewise_add_driver_test(tour ${driver} tour)
+    set_property(TEST tour.${driver} PROPERTY FAIL_REGULAR_EXPRESSION "on the CPU")
+endforeach()
+
+set(test_layer TEST_LAYER=$<TARGET_FILE_DIR:lanewise_test_layer>)
+set(LANEWISE_MESA_DRIVERS ${PROJECT_SOURCE_DIR}/build/drivers
+    CACHE PATH "Where the Makefile has unpacked a recent Mesa for each architecture")
+
+lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo> MATMUL=$<TARGET_FILE:matmul>
+                    VIEWER=$<TARGET_FILE:viewer> ${test_layer})
 lanewise_add_pytest(audit audit LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(command cli LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(docs docs BUILD_DIR=${PROJECT_BINARY_DIR})
@@ -22,9 +35,12 @@ lanewise_add_pytest(generator_command_line generators
                     LI2018=$<TARGET_FILE:Halide::Li2018>)
 # The wheel's build finds this build's objects in ccache only if it gives the compiler the same name.
 lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
+lanewise_add_pytest(platforms platforms BUILD_DIR=${PROJECT_BINARY_DIR} TOUR=$<TARGET_FILE:tour>
+                    DRIVERS=${LANEWISE_MESA_DRIVERS} HALIDE_HELPERS=${HalideHelpers_DIR} ${test_layer})
 lanewise_add_pytest(python python)
 lanewise_add_pytest(scripts scripts)
 lanewise_add_pytest(released_0_1_package released LANEWISE=$<TARGET_FILE:lanewise_cli>)
 
-# These two compile whole projects. They are the longest, so they start first.
-set_tests_properties(docs.lavapipe package.lavapipe PROPERTIES LABELS slow COST 1000)
+# These compile whole projects. They are the longest, so they start first.
+set_tests_properties(docs.lavapipe package.lavapipe platforms.lavapipe
+                     PROPERTIES LABELS slow COST 1000)

@@ -1,5 +1,6 @@
 #include "offload/index_terms.h"
 
+#include "ir/expressions.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
@@ -17,9 +18,10 @@ using TermIndex = uint32_t;
 
 constexpr size_t max_terms = 4096;
 
-/// Terms follow int32 and float32 arithmetic. Any other value has constant bounds.
-bool is_followed(Type type) {
-    return type.element_of() == Int(32) || type.element_of() == Float(32);
+/// Whether a term, which is an int32 or a float32, can hold each value of `type`.
+bool fits_a_term(Type type) {
+    return type.is_float() ? type.element_of() == Float(32)
+                           : !type.is_handle() && Int(32).can_represent(type.element_of());
 }
 
 /// A term stands for all lanes of a vector.
@@ -95,7 +97,7 @@ private:
                         bits(value.value_or(infinity)), true);
         }
         const ConstantInterval range =
-            e.type().is_int_or_uint() ? Ranges().of(e) : ConstantInterval();
+            e.type().is_int_or_uint() ? ranges_.of(e) : ConstantInterval();
         return Int(32).can_represent(range) ? make(Operation::Range, range.min, range.max)
                                             : make(Operation::Range, INT32_MIN, INT32_MAX);
     }
@@ -148,21 +150,48 @@ private:
             call->name == "ceil_f32" || call->name == "trunc_f32") {
             return rounded(args[0], true);
         }
-        const std::optional<int64_t> shift =
-            call->is_intrinsic({Call::shift_left, Call::shift_right})
-                ? as_const_int(simplify(cast(call->type, args[1])))
-                : std::nullopt;
-        if (shift && *shift >= 0 && *shift < 31) {
-            const TermIndex value = term_of(args[0]);
-            return make(call->is_intrinsic(Call::shift_left) ? Operation::Multiply
-                                                             : Operation::Divide,
-                        value, term_of(1 << *shift));
+        if (is_float || args.size() != 2) {
+            return constant_bounds(call);
+        }
+        const auto of_both = [&](Operation operation, const Expr &b) {
+            const TermIndex a = term_of(args[0]);
+            return make(operation, a, term_of(b));
+        };
+        if (call->is_intrinsic({Call::widening_add, Call::widen_right_add})) {
+            return of_both(Operation::Add, args[1]);
+        }
+        if (call->is_intrinsic({Call::widening_sub, Call::widen_right_sub})) {
+            return of_both(Operation::Subtract, args[1]);
+        }
+        if (call->is_intrinsic({Call::widening_mul, Call::widen_right_mul})) {
+            return of_both(Operation::Multiply, args[1]);
+        }
+        const bool is_left = call->is_intrinsic({Call::shift_left, Call::widening_shift_left});
+        if (is_left || call->is_intrinsic(Call::shift_right)) {
+            const ConstantInterval shift = ranges_.of(args[1]);
+            if (shift.is_single_point() && shift.min >= 0 && shift.min < 31) {
+                return of_both(is_left ? Operation::Multiply : Operation::Divide, 1 << shift.min);
+            }
         }
         return constant_bounds(call);
     }
 
+    /// The runtime knows only how an int32 wraps.
+    bool may_wrap_narrowly(const Expr &e) const {
+        if (e.type().bits() == 32 || e.as<Variable>() || e.as<Let>()) {
+            return false;
+        }
+        std::vector<ConstantInterval> operands;
+        for (const Expr &operand : operands_of(e)) {
+            operands.push_back(operand.type().is_int_or_uint() ? ranges_.of(operand)
+                                                               : ConstantInterval());
+        }
+        return operands.empty() ||
+               !e.type().element_of().can_represent(range_of_operation(e, operands));
+    }
+
     TermIndex term_of(const Expr &e) {
-        if (!is_followed(e.type())) {
+        if (!fits_a_term(e.type()) || may_wrap_narrowly(e)) {
             return constant_bounds(e);
         }
         const bool is_float = e.type().is_float();
@@ -189,7 +218,7 @@ private:
                           shuffle->vectors.data() + shuffle->vectors.size());
         }
         if (const auto *conversion = e.as<Cast>();
-            conversion && is_followed(conversion->value.type())) {
+            conversion && fits_a_term(conversion->value.type())) {
             return rounded(conversion->value, is_float);
         }
         if (const auto *call = e.as<Call>()) {
@@ -201,7 +230,14 @@ private:
 
     TermIndex bind_let(const std::string &name, const Expr &value, Bindings &lets) override {
         lets.append({name, mutate(value)});
-        return term_of(value);
+        const TermIndex term = term_of(value);
+        ranges_.variables().push(name, ranges_.of(value));
+        return term;
+    }
+
+    void leave_let(const std::string &name, Bindings &lets) override {
+        ranges_.variables().pop(name);
+        ScopedMutator::leave_let(name, lets);
     }
 
     TermIndex bind_loop(const For *loop) override {
@@ -242,6 +278,7 @@ private:
 
     KernelMemory memory_;
     KernelLoops loops_;
+    Ranges ranges_;
     std::vector<table::Term> terms_;
     std::map<std::tuple<Operation, bool, uint32_t, uint32_t>, TermIndex> known_;
     std::map<std::string, TermIndex> of_buffer_;

@@ -4,9 +4,9 @@ find_package(Threads REQUIRED)
 # folders go on its path, where /usr/include would bring the host's C library along.
 find_path(LANEWISE_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED HINTS ENV VULKAN_SDK
           PATHS /usr/include PATH_SUFFIXES include NO_CMAKE_FIND_ROOT_PATH)
-set(khronos ${CMAKE_CURRENT_BINARY_DIR}/khronos)
+set(LANEWISE_KHRONOS_DIR ${CMAKE_CURRENT_BINARY_DIR}/khronos CACHE INTERNAL "")
 file(COPY ${LANEWISE_VULKAN_HEADERS}/vulkan ${LANEWISE_VULKAN_HEADERS}/vk_video
-     DESTINATION ${khronos} FILES_MATCHING REGEX "(vulkan_core|vulkan_beta|vk_platform|video_.*)\\.h$")
+     DESTINATION ${LANEWISE_KHRONOS_DIR} FILES_MATCHING REGEX "(vulkan_core|vulkan_beta|vk_platform|video_.*)\\.h$")
 
 # The core refers to no symbol of Halide's, so the compiler library and the AOT runtime can each
 # hold a private copy.
@@ -18,7 +18,7 @@ add_library(lanewise_runtime_core OBJECT
     target_string.cpp transfer.cpp vulkan.cpp ../table/table_reader.cpp)
 target_include_directories(lanewise_runtime_core PUBLIC ${PROJECT_SOURCE_DIR}/src
                                                         ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(lanewise_runtime_core SYSTEM PUBLIC ${khronos})
+target_include_directories(lanewise_runtime_core SYSTEM PUBLIC ${LANEWISE_KHRONOS_DIR})
 target_link_libraries(lanewise_runtime_core PUBLIC Halide::Runtime Threads::Threads ${CMAKE_DL_LIBS})
 lanewise_unity_by_folder(lanewise_runtime_core)
 # windows.h defines macros with everyday names.
@@ -67,4 +67,4 @@ install(DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} ../table DESTINATION ${source_dir}
 install(FILES ${PROJECT_SOURCE_DIR}/include/lanewise/runtime.h
               ${PROJECT_SOURCE_DIR}/include/lanewise/vulkan.h DESTINATION ${source_dir}/include/lanewise)
 install(FILES ${halide_headers}/HalideRuntime.h DESTINATION ${source_dir}/include)
-install(DIRECTORY ${khronos} DESTINATION ${source_dir})
+install(DIRECTORY ${LANEWISE_KHRONOS_DIR} DESTINATION ${source_dir})

@@ -77,12 +77,8 @@ def build_wheel(folder: Path, *settings: str, succeeds: bool = True) -> str:
     return run(*command, succeeds=succeeds, env=dict(os.environ))
 
 
-def install_wheel(folder: Path, *settings: str) -> Path:
-    """Gives a new virtual environment with a wheel in it. Nothing is downloaded."""
-    # Beside the main build, where relative paths are the same and ccache has every object.
-    shutil.rmtree(f"{BUILD}-wheel", ignore_errors=True)
-    build_wheel(folder, f"-Cbuild-dir={BUILD}-wheel", *settings)
-
+def install_wheel(folder: Path) -> Path:
+    """Gives a new virtual environment with the folder's wheel in it. Nothing is downloaded."""
     root = folder / "environment"
     venv.create(root, symlinks=True)
     site = Path(sysconfig.get_path("platlib", "venv", {"base": root, "platbase": root}))
@@ -113,7 +109,10 @@ def host_build(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="module")
 def wheel_environment(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    return install_wheel(tmp_path_factory.mktemp("wheel"))
+    folder = tmp_path_factory.mktemp("wheel")
+    variables = [f"BUILD={BUILD}", f"VENV={sys.prefix}", f"WHEEL_DIR={folder}"]
+    run("make", "-C", SOURCE, "wheel", *variables, env=dict(os.environ))
+    return install_wheel(folder)
 
 
 def test_installed_package_builds_jit_and_aot_programs(host_build: Path) -> None:
@@ -153,7 +152,7 @@ def test_the_library_exports_only_its_public_names(prefix: Path) -> None:
     assert "soname: [liblanewise.so.0]" in run("readelf", "--dynamic", library)
     assert any(symbol.startswith("lanewise::enable(") for symbol in symbols)
     for symbol in symbols:
-        name = re.match(r"(?:\w[\w ]* for )?lanewise::([\w:~]+)", symbol)
+        name = re.match(r"(?:\w[\w ]* for )?(?:lanewise::|(?=lanewise_vulkan_))([\w:~]+)", symbol)
         assert name, symbol
         assert re.search(rf"\b{name[1].split('::')[-1].lstrip('~')}\b", public), symbol
 
@@ -259,7 +258,11 @@ except hl.HalideError as error:
 def test_metal_needs_only_halide_and_fmt(tmp_path: Path) -> None:
     absent = ["SPIRV-Headers", "SPIRV-Tools", "Vulkan", "CLI11", "nlohmann_json"]
     settings = [f"-Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in absent]
-    programs = install_wheel(tmp_path, "-Ccmake.define.LANEWISE_VULKAN=OFF", *settings) / "bin"
+    # Beside the main build, where relative paths are the same and ccache has every object.
+    shutil.rmtree(f"{BUILD}-wheel", ignore_errors=True)
+    settings += [f"-Cbuild-dir={BUILD}-wheel", "-Ccmake.define.LANEWISE_VULKAN=OFF"]
+    build_wheel(tmp_path, *settings)
+    programs = install_wheel(tmp_path) / "bin"
 
     groups, refusal = run(programs / "python", "-c", WITHOUT_VULKAN).split("\n", 1)
     assert groups == str([4] * 8)
@@ -289,6 +292,13 @@ def test_wheel_needs_no_library_of_the_build(wheel_environment: Path) -> None:
 
     system = {"libc", "libm", "libgcc_s", "libstdc++"}
     assert {n for n in needed - system if not n.startswith("ld-")} == {"libHalide", "liblanewise"}
+
+
+def test_wheel_is_manylinux(wheel_environment: Path) -> None:
+    [wheel] = wheel_environment.parent.glob("*.whl")
+
+    assert re.search(r"-manylinux_2_\d+_", wheel.name)
+    assert wheel.stat().st_size < 20 << 20  # it does not hold libHalide
 
 
 def test_a_failed_wheel_build_says_what_to_install(tmp_path: Path) -> None:

@@ -298,10 +298,10 @@ TEST_F(BufferRules, AShapeThatOutgrewItsMemoryIsRefused) {
     EXPECT_THAT(take_errors(), HasSubstr("buffer input: the buffer's shape covers bytes 0 to 400"));
 }
 
-TEST_F(BufferRules, NativeHandlesAreRefused) {
+TEST_F(BufferRules, ANativeHandleNeedsAnAdoptedDevice) {
     Ints buffer(4);
     EXPECT_NE(halide_device_wrap_native(nullptr, buffer, 1, device), 0);
-    EXPECT_THAT(take_errors(), HasSubstr("native handles are not supported"));
+    EXPECT_THAT(take_errors(), HasSubstr("Call lanewise_vulkan_adopt first"));
     EXPECT_EQ(buffer.raw_buffer()->device_interface, nullptr);
 }
 

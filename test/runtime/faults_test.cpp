@@ -1,5 +1,6 @@
 // The world around the runtime: failing calls, device choice, fork and exit.
 #include <lanewise/runtime.h>
+#include <lanewise/vulkan.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,7 +9,7 @@
 #include <thread>
 
 #include "kernels.h"
-#include "runtime/instance.h"
+#include "runtime/adapter.h"
 #include "spy.h"
 
 namespace {
@@ -73,7 +74,7 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
         return VK_SUCCESS;
     };
     EXPECT_EQ(use_everything(), 0);
-    EXPECT_EQ(calls.size(), 30U);
+    EXPECT_EQ(calls.size(), 31U);
     struct Fault {
         int occurrence;
         VkResult result;
@@ -228,7 +229,7 @@ TEST_F(Devices, NoLoaderSaysWhatToInstall) {
     in_new_process(Validation::Off, [] {
         std::vector<std::string> tried;
         refused_libraries = &tried;
-        vkGetInstanceProcAddr = nullptr;
+        ASSERT_EQ(lanewise_vulkan_set_loader(nullptr), 0);
         EXPECT_NE(use_everything(), 0);
         EXPECT_THAT(take_errors(), HasSubstr("Vulkan loader, libvulkan.so.1. Install it"));
         EXPECT_EQ(tried.at(0), "libvulkan.so.1");

@@ -48,23 +48,38 @@ Table::Table() : words_(sizeof(table::Header) / sizeof(uint32_t)) {
                               append<uint32_t>({threads_word}),
                               shared_bytes_word,
                               0,
+                              0,
+                              0,
+                              {},
                               0};
     };
-    const table::Binding input{name("input"), table::Read, table::Role::Buffer};
-    const table::Binding output{name("output"), table::Write, table::Role::Buffer};
+    const table::Binding input{name("input"), table::Read, table::Role::Buffer, 0};
+    const table::Binding output{name("output"), table::Write, table::Role::Buffer, 0};
     const auto buffers = append<table::Binding>({input, output});
-    const auto all = append<table::Binding>({input,
-                                             output,
-                                             {name("spill"), table::Read, table::Role::Spill},
-                                             {name("status"), table::Write, table::Role::Status}});
+    const auto all =
+        append<table::Binding>({input,
+                                output,
+                                {name("spill"), table::Read, table::Role::Spill, 0},
+                                {name("status"), table::Write, table::Role::Status, 0}});
     const table::Variant plain = variant(add_spirv, {});
     const table::Variant checked = variant(checked_spirv, {});
     const table::Variant aligned = variant(bonus_spirv, {{input_offset_word, 3, 0}});
     const auto kernels = append<table::Kernel>({
-        {name("add"), buffers, append<table::Variant>({plain}), plain_words, plain_words, 0},
-        {name("checked"), all, append<table::Variant>({checked}), checked_words, checked_words, 2},
-        {name("variants"), buffers, append<table::Variant>({aligned, plain}), plain_words,
-         plain_words, 0},
+        {name("add"), buffers, append<table::Variant>({plain}), plain_words, plain_words, 0, {}},
+        {name("checked"),
+         all,
+         append<table::Variant>({checked}),
+         checked_words,
+         checked_words,
+         2,
+         {}},
+        {name("variants"),
+         buffers,
+         append<table::Variant>({aligned, plain}),
+         plain_words,
+         plain_words,
+         0,
+         {}},
     });
     static std::atomic<uint32_t> tables{0};
     header() = {table::magic,
@@ -73,7 +88,7 @@ Table::Table() : words_(sizeof(table::Header) / sizeof(uint32_t)) {
                 {++tables, 0},
                 kernels,
                 {sizeof(table::Kernel), sizeof(table::Binding), sizeof(table::Variant),
-                 sizeof(table::Precondition)}};
+                 sizeof(table::Precondition), sizeof(table::Term)}};
 }
 
 void Table::lengthen_kernel_records() {
@@ -95,7 +110,7 @@ int Call::operator()(Ints &input, Ints &output) {
     for (Ints *buffer : {&input, &output}) {
         // The member function would not allocate for a buffer whose host side is clean.
         if (const int error =
-                halide_copy_to_device(nullptr, *buffer, lanewise_device_interface())) {
+                halide_copy_to_device(user_context, *buffer, lanewise_device_interface())) {
             return error;
         }
     }
@@ -113,9 +128,10 @@ int Call::operator()(Ints &input, Ints &output) {
     words.back() = spilled;
     const std::array<halide_buffer_t *, 2> buffers{input, output};
     static const Table shared_table;
-    const int error = lanewise_launch(
-        nullptr, (table != nullptr ? *table : shared_table).data(), static_cast<int32_t>(kernel),
-        grid.data(), reinterpret_cast<uint32_t *>(words.data()), buffers.data(), status.data());
+    const int error =
+        lanewise_launch(user_context, (table != nullptr ? *table : shared_table).data(),
+                        static_cast<int32_t>(kernel), grid.data(),
+                        reinterpret_cast<uint32_t *>(words.data()), buffers.data(), status.data());
     if (error == 0) {
         output.set_device_dirty();
     }

@@ -64,6 +64,7 @@ struct Call {
     std::optional<std::array<int32_t, 3>> blocks = std::nullopt;  // by default, enough in x
     const Table *table = nullptr;                                 // by default, a shared one
     std::array<uint32_t, 2> status{7, 7};
+    void *user_context = nullptr;
 
     /// Returns a Halide error code.
     int operator()(Ints &input, Ints &output);

@@ -1,7 +1,7 @@
 #include <lanewise/runtime.h>
 
 #include "kernels.h"
-#include "runtime/context.h"
+#include "runtime/session.h"
 #include "spy.h"
 
 namespace lanewise::test {
@@ -51,6 +51,7 @@ TEST_F(Launch, OnlyConflictingKernelsHaveABarrierBetweenThem) {
 }
 
 TEST_F(Launch, WorkStartsWithoutAWait) {
+    set("LANEWISE_SUBMISSION_THREADS", "0");  // as on a discrete GPU
     Ints input = counting(16);
     Ints output(16);
     ASSERT_EQ(Call{}(input, output), 0);
@@ -224,6 +225,9 @@ TEST_F(Launch, ABadTableIsRefused) {
     EXPECT_THAT(refusal([](Table &t) { t.header().kernels.count = 0; }),
                 HasSubstr("kernel 0 of a table of 0"));
     EXPECT_THAT(refusal([](Table &t) { t.header().size -= 4; }), HasSubstr("bad kernels"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_input().index_term = 1; }), HasSubstr("bad terms"));
+    EXPECT_THAT(refusal([](Table &t) { t.add_variant().array_lengths = 2; }),
+                HasSubstr("bad specializations"));
     EXPECT_THAT(refusal([](Table &t) { t.add_kernel().word_count = 4; }), HasSubstr("word counts"));
     EXPECT_THAT(refusal([](Table &t) { t.add_kernel().variants.count = 0; }),
                 HasSubstr("bad variants"));
@@ -250,10 +254,14 @@ TEST_F(Launch, TheLeastRecentlyUsedPipelinesGoOnceTheyHaveRun) {
     const runtime::KernelInfo kernel = reader.read_kernels().at(0);
     const auto use = [&](uint32_t threads) {
         const std::vector<uint32_t> words(kernel.word_count, threads);
-        runtime::Pipeline &pipeline = cache.find(reader, kernel, kernel.variants[0], words.data());
+        if (cache.find(reader, kernel.variants[0], words.data()) == nullptr) {
+            cache.add_missing(session, reader, kernel, kernel.variants[0]);
+        }
+        runtime::Pipeline &pipeline = *cache.find(reader, kernel.variants[0], words.data());
         const runtime::Batch &batch =
             queue.begin_command(runtime::Queue::Stage::Compute, nullptr, 0);
-        vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
+        session.context().device.vk.vkCmdBindPipeline(
+            batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
         pipeline.last_use = queue.last_recorded();
         queue.end_command(1);
     };

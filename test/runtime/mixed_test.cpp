@@ -6,11 +6,16 @@
 #include <gtest/gtest.h>
 #include <lanewise/lanewise.h>
 #include <lanewise/runtime.h>
+#define LANEWISE_VULKAN_JIT
+#include <lanewise/vulkan.h>
 
 #include "support/validation.h"
 
 extern "C" int times_two(halide_buffer_t *input, halide_buffer_t *output);
 extern "C" int times_three(halide_buffer_t *input, halide_buffer_t *output);
+
+// As a file without LANEWISE_VULKAN_JIT declares it.
+extern "C" int lanewise_vulkan_get_buffer(const halide_buffer_t *, lanewise_vulkan_range_t *);
 
 namespace lanewise::test {
 namespace {
@@ -35,6 +40,11 @@ TEST(MixedProgram, PipelinesOfBothKindsLeaveEachOtherAndTheApplicationAlone) {
     ASSERT_EQ(plus_one.compile_to_callable({image}, target)(sixfold, incremented), 0);
     ASSERT_TRUE(incremented.device_dirty());
     EXPECT_NE(incremented.raw_buffer()->device_interface, lanewise_device_interface());
+
+    lanewise_vulkan_range_t range;
+    EXPECT_EQ(::lanewise_vulkan_get_buffer(sixfold.raw_buffer(), &range), 0);
+    EXPECT_NE(::lanewise_vulkan_get_buffer(incremented.raw_buffer(), &range), 0);
+    EXPECT_EQ(lanewise::lanewise_vulkan_get_buffer(incremented.raw_buffer(), &range), 0);
 
     // From one runtime's device to the other's.
     ASSERT_EQ(halide_buffer_copy(nullptr, incremented.raw_buffer(), lanewise_device_interface(),

@@ -1,11 +1,15 @@
 #include "spy.h"
 
 #include <lanewise/runtime.h>
+#include <lanewise/vulkan.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
 #include <mutex>
+
+#include "support/application.h"
 
 namespace lanewise::test {
 namespace {
@@ -22,15 +26,19 @@ std::string errors;
 std::map<VkDeviceMemory, Memory> memories;
 bool validate = true;
 bool is_discrete = false;
-VkDebugUtilsMessengerEXT messenger;
-PFN_vkGetInstanceProcAddr loader;
+std::map<VkInstance, VkDebugUtilsMessengerEXT> messengers;
+constexpr std::string_view subset = VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME;
 
-/// Wraps the function whose pointer volk keeps in `*Slot`.
-template <auto *Slot, typename Function = std::remove_pointer_t<decltype(Slot)>>
+/// Wraps one function. Several have the same type, so the hash of its name tells them apart.
+template <uint64_t Name, typename Function>
 struct Hook;
 
-template <auto *Slot, typename Result, typename... Arguments>
-struct Hook<Slot, Result (*)(Arguments...)> {
+constexpr uint64_t hash_of(std::string_view name) {
+    return name.empty() ? 0 : 31 * hash_of(name.substr(1)) + name[0];
+}
+
+template <uint64_t Name, typename Result, typename... Arguments>
+struct Hook<Name, Result (*)(Arguments...)> {
     static inline std::string name;
     static inline Result (*real)(Arguments...);
     static inline Result (*replacement)(Arguments...);
@@ -41,7 +49,9 @@ struct Hook<Slot, Result (*)(Arguments...)> {
             state.calls[name]++;
         }
         if constexpr (std::is_same_v<Result, VkResult>) {
-            if (const VkResult result = state.fault ? state.fault(name) : VK_SUCCESS) {
+            const bool may_fail =
+                state.fault && name != "vkDeviceWaitIdle";  // it has the last word
+            if (const VkResult result = may_fail ? state.fault(name) : VK_SUCCESS) {
                 return result;
             }
         }
@@ -49,7 +59,8 @@ struct Hook<Slot, Result (*)(Arguments...)> {
     }
 };
 
-#define REAL(function) Hook<&(function)>::real
+#define HOOK_OF(function) Hook<hash_of(#function), PFN_##function>
+#define REAL(function) HOOK_OF(function)::real
 
 VkBool32 on_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
                     const VkDebugUtilsMessengerCallbackDataEXT *data, void *) {
@@ -60,12 +71,15 @@ VkBool32 on_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageT
 VkResult create_instance(const VkInstanceCreateInfo *wanted, const VkAllocationCallbacks *,
                          VkInstance *instance) {
     const char *layer = "VK_LAYER_KHRONOS_validation";
-    const char *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+    std::vector<const char *> extensions(wanted->ppEnabledExtensionNames,
+                                         wanted->ppEnabledExtensionNames +
+                                             wanted->enabledExtensionCount);
+    extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
     VkInstanceCreateInfo info = *wanted;
     info.enabledLayerCount = validate ? 1 : 0;
     info.ppEnabledLayerNames = &layer;
-    info.enabledExtensionCount = 1;
-    info.ppEnabledExtensionNames = &extension;
+    info.enabledExtensionCount = extensions.size();
+    info.ppEnabledExtensionNames = extensions.data();
     if (const VkResult result = REAL(vkCreateInstance)(&info, nullptr, instance)) {
         return result;
     }
@@ -76,23 +90,67 @@ VkResult create_instance(const VkInstanceCreateInfo *wanted, const VkAllocationC
     listener.messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                            VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT;
     listener.pfnUserCallback = on_message;
-    return reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(loader(
-        *instance, "vkCreateDebugUtilsMessengerEXT"))(*instance, &listener, nullptr, &messenger);
+    return reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(
+        system_loader()(*instance, "vkCreateDebugUtilsMessengerEXT"))(*instance, &listener, nullptr,
+                                                                      &messengers[*instance]);
 }
 
 void destroy_instance(VkInstance instance, const VkAllocationCallbacks *) {
-    vkDestroyDebugUtilsMessengerEXT(instance, messenger, nullptr);
+    reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(system_loader()(
+        instance, "vkDestroyDebugUtilsMessengerEXT"))(instance, messengers.at(instance), nullptr);
     REAL(vkDestroyInstance)(instance, nullptr);
 }
+
+VkResult list_extensions(VkPhysicalDevice device, const char *layer, uint32_t *count,
+                         VkExtensionProperties *extensions) {
+    const VkResult result =
+        REAL(vkEnumerateDeviceExtensionProperties)(device, layer, count, extensions);
+    if (state.subset_has_events && extensions != nullptr) {
+        extensions[*count] = {VK_KHR_PORTABILITY_SUBSET_EXTENSION_NAME, 1};
+    }
+    *count += state.subset_has_events ? 1 : 0;
+    return result;
+}
+
+/// Runs `call` without the subset's features in `chain`, since the real device does not know them.
+/// Returns them, or null.
+VkPhysicalDevicePortabilitySubsetFeaturesKHR *without_subset(const void *chain,
+                                                             const std::function<void()> &call) {
+    auto *link = static_cast<VkBaseOutStructure *>(const_cast<void *>(chain));
+    while (link->pNext != nullptr &&
+           link->pNext->sType !=
+               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR) {
+        link = link->pNext;
+    }
+    VkBaseOutStructure *const found = link->pNext;
+    link->pNext = found != nullptr ? found->pNext : nullptr;
+    call();
+    link->pNext = found;
+    return reinterpret_cast<VkPhysicalDevicePortabilitySubsetFeaturesKHR *>(found);
+}
+
+void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties);
 
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                        const VkAllocationCallbacks *, VkDevice *device) {
     const auto *features = static_cast<const VkPhysicalDeviceFeatures2 *>(info->pNext);
     state.robust_access = features->features.robustBufferAccess == VK_TRUE;
-    const VkResult result = REAL(vkCreateDevice)(physical, info, nullptr, device);
+    std::vector<const char *> extensions;
+    std::remove_copy(info->ppEnabledExtensionNames,
+                     info->ppEnabledExtensionNames + info->enabledExtensionCount,
+                     std::back_inserter(extensions), subset);
+    VkDeviceCreateInfo known = *info;
+    known.enabledExtensionCount = extensions.size();
+    known.ppEnabledExtensionNames = extensions.data();
+    VkResult result = VK_SUCCESS;
+    const auto *portable = without_subset(
+        features, [&] { result = REAL(vkCreateDevice)(physical, &known, nullptr, device); });
+    if (extensions.size() < info->enabledExtensionCount) {
+        state.enabled_subset_events = portable != nullptr && portable->events == VK_TRUE;
+    }
     state.devices += result == VK_SUCCESS ? 1 : 0;
     VkPhysicalDeviceProperties properties;
-    vkGetPhysicalDeviceProperties(physical, &properties);
+    get_properties(physical, &properties);
     is_discrete = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     return result;
 }
@@ -100,6 +158,15 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
 void destroy_device(VkDevice device, const VkAllocationCallbacks *) {
     REAL(vkDestroyDevice)(device, nullptr);
     state.devices--;
+}
+
+VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all,
+                         uint64_t timeout) {
+    if (timeout == 0) {
+        const std::lock_guard<std::mutex> lock(mutex);
+        state.polls++;
+    }
+    return REAL(vkWaitForFences)(device, count, fences, all, timeout);
 }
 
 VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *batches, VkFence fence) {
@@ -117,7 +184,11 @@ void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *propert
 }
 
 void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *features) {
-    REAL(vkGetPhysicalDeviceFeatures2)(device, features);
+    if (auto *portable = without_subset(features, [&] {
+            REAL(vkGetPhysicalDeviceFeatures2)(device, features);
+        })) {
+        portable->events = state.subset_has_events == true ? VK_TRUE : VK_FALSE;
+    }
     if (state.edit_features) {
         state.edit_features(features->features);
     }
@@ -130,6 +201,12 @@ void get_memory_properties(VkPhysicalDevice device, VkPhysicalDeviceMemoryProper
     for (uint32_t i = 0; i < properties->memoryTypeCount; i++) {
         VkMemoryPropertyFlags &flags = properties->memoryTypes[i].propertyFlags;
         state.unified_memory |= !is_discrete && (flags & unified) == unified;
+        constexpr VkMemoryPropertyFlags mappable =
+            VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
+        state.mappable_device_memory |= (flags & mappable) == mappable;
+        if (state.uncached_memory) {
+            flags &= ~VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+        }
         if (state.incoherent_memory) {
             flags &= ~VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
         }
@@ -178,19 +255,19 @@ VkResult invalidate_memory(VkDevice device, uint32_t count, const VkMappedMemory
 
 PFN_vkVoidFunction get_device_function(VkDevice device, const char *name);
 
-template <auto *Slot>
+template <typename Wrapper>
 PFN_vkVoidFunction install(const char *name, PFN_vkVoidFunction real,
-                           std::remove_pointer_t<decltype(Slot)> replacement) {
-    Hook<Slot>::name = name;
-    Hook<Slot>::real = reinterpret_cast<decltype(replacement)>(real);
-    Hook<Slot>::replacement = replacement;
-    return reinterpret_cast<PFN_vkVoidFunction>(Hook<Slot>::call);
+                           decltype(Wrapper::real) replacement) {
+    Wrapper::name = name;
+    Wrapper::real = reinterpret_cast<decltype(replacement)>(real);
+    Wrapper::replacement = replacement;
+    return reinterpret_cast<PFN_vkVoidFunction>(Wrapper::call);
 }
 
 #define HOOK(function, replacement)                                                                \
     std::pair(                                                                                     \
         #function, +[](PFN_vkVoidFunction real) {                                                  \
-            return install<&(function)>(#function, real, replacement);                             \
+            return install<HOOK_OF(function)>(#function, real, replacement);                       \
         })
 
 PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
@@ -212,14 +289,16 @@ PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
         HOOK(vkCreateEvent, nullptr),
         HOOK(vkCreateFence, nullptr),
         HOOK(vkCreateInstance, create_instance),
+        HOOK(vkCreatePipelineCache, nullptr),
         HOOK(vkCreatePipelineLayout, nullptr),
         HOOK(vkCreateQueryPool, nullptr),
         HOOK(vkCreateShaderModule, nullptr),
         HOOK(vkDestroyDevice, destroy_device),
         HOOK(vkDestroyInstance, destroy_instance),
         HOOK(vkDestroyPipeline, nullptr),
+        HOOK(vkDeviceWaitIdle, nullptr),
         HOOK(vkEndCommandBuffer, nullptr),
-        HOOK(vkEnumerateDeviceExtensionProperties, nullptr),
+        HOOK(vkEnumerateDeviceExtensionProperties, list_extensions),
         HOOK(vkEnumeratePhysicalDevices, nullptr),
         HOOK(vkFlushMappedMemoryRanges, flush_memory),
         HOOK(vkFreeMemory, free_memory),
@@ -237,7 +316,7 @@ PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction real) {
         HOOK(vkResetDescriptorPool, nullptr),
         HOOK(vkResetEvent, nullptr),
         HOOK(vkResetFences, nullptr),
-        HOOK(vkWaitForFences, nullptr),
+        HOOK(vkWaitForFences, wait_for_fences),
     };
     const auto hook = hooks.find(name);
     return real != nullptr && hook != hooks.end() ? hook->second(real) : real;
@@ -247,18 +326,14 @@ PFN_vkVoidFunction get_device_function(VkDevice device, const char *name) {
     return wrap(name, REAL(vkGetDeviceProcAddr)(device, name));
 }
 
-PFN_vkVoidFunction get_instance_function(VkInstance instance, const char *name) {
-    return wrap(name, loader(instance, name));
-}
-
 }  // namespace
 
+PFN_vkVoidFunction spied_loader(VkInstance instance, const char *name) {
+    return wrap(name, system_loader()(instance, name));
+}
+
 void RuntimeTest::SetUp() {
-    if (loader == nullptr) {
-        ASSERT_EQ(volkInitialize(), VK_SUCCESS);
-        loader = vkGetInstanceProcAddr;
-        volkInitializeCustom(get_instance_function);
-    }
+    ASSERT_EQ(lanewise_vulkan_set_loader(spied_loader), 0);
     setenv("VK_LAYER_ENABLES",
            "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
            "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",

@@ -6,9 +6,10 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
-#include "runtime/vulkan.h"
+#include "runtime/feature_chain.h"
 
 namespace lanewise::test {
 
@@ -21,6 +22,12 @@ struct Spy {
     /// The host then sees a copy of mapped memory, which only flushes and invalidations update.
     bool incoherent_memory = false;
 
+    /// No type of memory is then cached for the host, as on a Raspberry Pi.
+    bool uncached_memory = false;
+
+    /// With a value, the device implements only the portability subset.
+    std::optional<bool> subset_has_events;
+
     /// Submissions then signal their fence and run nothing, as they may on a lost device.
     bool drop_commands = false;
 
@@ -28,8 +35,14 @@ struct Spy {
     int devices = 0;
     bool unified_memory = false;  // not a discrete GPU, and with host-cached device memory
     uint64_t allocated_bytes = 0;
+    bool mappable_device_memory = false;
     bool robust_access = false;
+    std::optional<bool> enabled_subset_events;  // empty unless the subset was enabled
+    int polls = 0;                              // waits for a fence that take no time
 };
+
+/// The spy's vkGetInstanceProcAddr.
+PFN_vkVoidFunction spied_loader(VkInstance instance, const char *name);
 
 /// Each test starts with no device open. It fails on a message from the validation layer, on a
 /// Halide error that it did not take, and on anything that device_release leaves behind.

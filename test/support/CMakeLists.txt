@@ -4,8 +4,15 @@ add_library(lanewise_test_validation OBJECT validation.cpp)
 target_include_directories(lanewise_test_validation PUBLIC ..)
 target_link_libraries(lanewise_test_validation PUBLIC GTest::gtest)
 
+# An application with a Vulkan device of its own. It takes <lanewise/vulkan.h> from whichever
+# runtime the program has.
+add_library(lanewise_test_application OBJECT application.cpp)
+target_include_directories(lanewise_test_application PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(lanewise_test_application SYSTEM PUBLIC ${LANEWISE_KHRONOS_DIR})
+target_link_libraries(lanewise_test_application PUBLIC Halide::Runtime ${CMAKE_DL_LIBS})
+
 target_sources(lanewise_tests PRIVATE autoschedulers.cpp pipelines.cpp spirv_text.cpp)
-target_link_libraries(lanewise_tests PRIVATE lanewise_test_validation)
+target_link_libraries(lanewise_tests PRIVATE lanewise_test_application lanewise_test_validation)
 
 find_file(LANEWISE_LAVAPIPE_ICD NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
           PATH_SUFFIXES share/vulkan/icd.d DOC "The manifest of Mesa's software Vulkan driver")
@@ -35,3 +42,14 @@ add_executable(lanewise_validation_test validation_test.cpp)
 target_link_libraries(lanewise_validation_test PRIVATE lanewise_test_validation Vulkan::Vulkan
                                                        GTest::gmock GTest::gtest_main)
 lanewise_add_driver_test(validation lavapipe lanewise_validation_test)
+
+# VK_LAYER_LANEWISE_test, in a folder for VK_ADD_LAYER_PATH.
+add_library(lanewise_test_layer MODULE layer.cpp)
+target_link_libraries(lanewise_test_layer PRIVATE Vulkan::Headers)
+set_target_properties(lanewise_test_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY layer)
+file(GENERATE OUTPUT layer/layer.json CONTENT [[
+{"file_format_version": "1.1.0",
+ "layer": {"name": "VK_LAYER_LANEWISE_test", "type": "GLOBAL", "description": "Lanewise's tests",
+           "library_path": "./$<TARGET_FILE_NAME:lanewise_test_layer>",
+           "api_version": "1.3.0", "implementation_version": "1"}}
+]])
