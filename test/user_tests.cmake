@@ -36,7 +36,7 @@ lanewise_add_pytest(generator_command_line generators
 # The wheel's build finds this build's objects in ccache only if it gives the compiler the same name.
 lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
 lanewise_add_pytest(platforms platforms BUILD_DIR=${PROJECT_BINARY_DIR} TOUR=$<TARGET_FILE:tour>
-                    DRIVERS=${LANEWISE_MESA_DRIVERS} HALIDE_HELPERS=${HalideHelpers_DIR} ${test_layer})
+                    DRIVERS=${LANEWISE_MESA_DRIVERS} ${test_layer})
 lanewise_add_pytest(python python)
 lanewise_add_pytest(scripts scripts)
 lanewise_add_pytest(released_0_1_package released LANEWISE=$<TARGET_FILE:lanewise_cli>)

@@ -6,10 +6,14 @@ if(MINGW AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU
     list(APPEND lanewise_runtime_link_options LINKER:--defsym,__chkstk=___chkstk_ms)
 endif()
 
+# Apple's linker wants to be told of each weak reference that may stay undefined. zig's does not.
 if(APPLE)
-    # Apple's linker wants to be told of each weak reference that may stay undefined.
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX LINKER:-U,_lanewise LANEWISE_LINKER_TAKES_U)
+endif()
+if(LANEWISE_LINKER_TAKES_U)
     foreach(symbol IN ITEMS halide_vulkan_acquire_context halide_vulkan_release_context
-                            halide_vulkan_device_interface
+                            halide_vulkan_is_initialized
                             _ZN6Halide7Runtime8Internal6Vulkan11thread_lockE)
         list(APPEND lanewise_runtime_link_options LINKER:-U,_${symbol})
     endforeach()

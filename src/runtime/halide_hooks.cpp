@@ -7,9 +7,7 @@
 #define LANEWISE_OPTIONAL
 #pragma comment(linker, "/alternatename:halide_vulkan_acquire_context=lanewise_absent")
 #pragma comment(linker, "/alternatename:halide_vulkan_release_context=lanewise_absent")
-#pragma comment(linker, "/alternatename:halide_vulkan_device_interface=lanewise_absent")
-#pragma comment(linker,                                                                            \
-                "/alternatename:_ZN6Halide7Runtime8Internal6Vulkan11thread_lockE=lanewise_absent")
+#pragma comment(linker, "/alternatename:halide_vulkan_is_initialized=lanewise_absent")
 #else
 #define LANEWISE_OPTIONAL __attribute__((weak, visibility("default")))
 #endif
@@ -22,10 +20,11 @@ LANEWISE_OPTIONAL int halide_vulkan_acquire_context(void *, void **, VkInstance 
                                                     VkDebugUtilsMessengerEXT *, bool);
 LANEWISE_OPTIONAL int halide_vulkan_release_context(void *, VkInstance, VkDevice, VkQueue,
                                                     VkDebugUtilsMessengerEXT);
-LANEWISE_OPTIONAL const void *halide_vulkan_device_interface();
+LANEWISE_OPTIONAL bool halide_vulkan_is_initialized();
 
-/// The mutex that Halide's own version of the hook returns with. It is zero while it is free.
+#ifndef _WIN32
 extern LANEWISE_OPTIONAL volatile uintptr_t _ZN6Halide7Runtime8Internal6Vulkan11thread_lockE;
+#endif
 }
 
 namespace lanewise::runtime {
@@ -37,13 +36,24 @@ bool is_linked(Symbol *symbol) {
     return address != 0 && address != reinterpret_cast<uintptr_t>(&lanewise_absent);
 }
 
+/// Halide's own version of the hook returns with a mutex held, which is zero while it is free. That
+/// can't be seen on Windows, or where a shared library hides it.
+bool halides_mutex_is_free() {
+#ifdef _WIN32
+    return false;
+#else
+    const auto *mutex = &_ZN6Halide7Runtime8Internal6Vulkan11thread_lockE;
+    return is_linked(mutex) && *mutex == 0;
+#endif
+}
+
 /// Halide's own version is a weak symbol, so its address says nothing. But it can be told by what
 /// it does when it is asked not to create a device.
 bool hook_is_overridden() {
     if (!is_linked(&halide_vulkan_acquire_context)) {
         return false;
     }
-    if (!is_linked(&halide_vulkan_device_interface)) {
+    if (!is_linked(&halide_vulkan_is_initialized)) {
         return true;  // Halide's own version is not in this program
     }
     void *allocator = nullptr;
@@ -57,11 +67,9 @@ bool hook_is_overridden() {
                                       &queue, &family, &messenger, false) != 0) {
         return true;
     }
-    // A shared library that holds Halide's runtime may hide the mutex.
-    const volatile uintptr_t *const mutex = &_ZN6Halide7Runtime8Internal6Vulkan11thread_lockE;
-    const bool is_override = is_linked(mutex) ? *mutex == 0 : device != VK_NULL_HANDLE;
+    const bool took_no_mutex = halides_mutex_is_free();
     halide_vulkan_release_context(nullptr, instance, device, queue, messenger);
-    return is_override;
+    return took_no_mutex || (device != VK_NULL_HANDLE && !halide_vulkan_is_initialized());
 }
 
 }  // namespace

@@ -107,9 +107,10 @@ std::string difference(const Attempt &expected, const Attempt &actual) {
 /// Whether `error` refuses a schedule for a limit that the device or the documentation states.
 bool is_over_a_limit(const std::string &error) {
     return testing::Value(
-        error, testing::ContainsRegex(
-                   "maxCompute|known only at run time|an integer product|operations "
-                   "once|65,535 turns|lanes, and the limit|needs a mutex|private arrays"));
+        error,
+        testing::ContainsRegex(
+            "maxCompute|maxStorageBufferRange|known only at run time|an integer product|operations "
+            "once|65,535 turns|lanes, and the limit|needs a mutex|private arrays"));
 }
 
 Target choose_target(Choices &choices) {

@@ -4,6 +4,7 @@ that is possible. The program, project/tour.cpp, checks its own results."""
 import json
 import os
 import re
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from systems import VALIDATION, run, run_on_mesa, zig_toolchain
 HERE = Path(__file__).parent
 SOURCE = HERE.parents[1]
 TOOLCHAINS = SOURCE / "cmake" / "toolchains"
+HALIDE = Path(metadata.distribution("halide").locate_file("halide"))
 TOUR = os.environ["TOUR"]
 # As Android's toolchain has it: nothing of the host's can be found by a search.
 SYSROOT_ONLY = [
@@ -44,7 +46,7 @@ def cross_build(prefix, tmp_path_factory):
         f"-DLANEWISE_KHRONOS_DIR={prefix}/share/lanewise/runtime/khronos",
     ]
     host = build(HERE / "project", tmp_path_factory.mktemp("host"), *common)
-    [generators] = host.rglob("tour-halide_generators-config.cmake")
+    [generators] = host.rglob("cmake/tour-halide_generators*.cmake")
 
     def build_with(toolchain: Path, *definitions: str) -> Path:
         folder = tmp_path_factory.mktemp(toolchain.stem)
@@ -64,7 +66,8 @@ def test_arm64_with_a_sysroot_alone_runs_under_qemu(cross_build):
     folder = cross_build(TOOLCHAINS / "aarch64-linux-gnu.cmake", *SYSROOT_ONLY)
 
     assert "/usr/include" not in (folder / "build.ninja").read_text()
-    assert "All is well on llvmpipe" in run_on_mesa("arm64", "lvp", folder / "tour")
+    for program in ["tour", "tour_plain"]:
+        assert "All is well on llvmpipe" in run_on_mesa("arm64", "lvp", folder / program)
 
 
 def test_32_bit_arm_without_vulkan_falls_back_to_the_cpu(cross_build):
@@ -78,12 +81,13 @@ def test_32_bit_arm_without_vulkan_falls_back_to_the_cpu(cross_build):
 def test_windows_runs_under_wine(cross_build, tmp_path):
     folder = cross_build(TOOLCHAINS / "x86_64-w64-mingw32.cmake")
     wine = {"WINEPREFIX": tmp_path, "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
-    script = 'wine "$0"; status=$?; wineserver --kill; exit $status'
-    output = run(
-        "xvfb-run", "-a", "sh", "-c", script, folder / "tour.exe", VK_DRIVER_FILES=LAVAPIPE, **wine
-    )
+    script = 'for program; do wine "$program"; done; wineserver --kill || true'
+    programs = [folder / f"tour{kind}.exe" for kind in ["", "_plain", "_with_override"]]
+    command = ["xvfb-run", "-a", "sh", "-c", script, "sh", *programs]
+    output = run(*command, VK_DRIVER_FILES=LAVAPIPE, **wine)
 
-    assert "All is well on llvmpipe" in output
+    assert re.findall(r"All is well on (\w+)", output) == ["llvmpipe", "llvmpipe", "the"], output
+    assert "overrides halide_vulkan_acquire_context" in output
 
 
 def test_macos_links_with_zig(cross_build, tmp_path):
@@ -99,7 +103,7 @@ def test_the_runtime_builds_alone(prefix, tmp_path, from_package):
     if from_package:
         build(prefix / "share/lanewise/runtime", tmp_path / "build", *toolchain)
     else:
-        helpers = f"-DHalideHelpers_DIR={os.environ['HALIDE_HELPERS']}"
+        helpers = f"-DHalideHelpers_DIR={next(HALIDE.glob('lib*/cmake/HalideHelpers'))}"
         build(SOURCE, tmp_path / "build", *toolchain, "-DLANEWISE_RUNTIME_ONLY=ON", helpers)
     run("cmake", "--install", tmp_path / "build", "--prefix", tmp_path)
 
