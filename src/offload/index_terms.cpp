@@ -40,7 +40,7 @@ public:
         }
         for (size_t i = terms_.size(); i-- > 0;) {
             if (is_needed[i] && has_operands(terms_[i])) {
-                is_needed[terms_[i].a] = is_needed[terms_[i].b] = true;
+                is_needed[terms_[i].a] = is_needed[terms_[i].b] = is_needed[terms_[i].c] = true;
             }
         }
         IndexTerms result;
@@ -52,6 +52,7 @@ public:
                 if (has_operands(term)) {
                     term.a = moved_to[term.a];
                     term.b = moved_to[term.b];
+                    term.c = moved_to[term.c];
                 }
             }
         }
@@ -66,17 +67,23 @@ private:
 
     static bool has_operands(const table::Term &term) { return term.operation > Operation::Thread; }
 
+    TermIndex append(const table::Term &term) {
+        terms_.push_back(term);
+        return terms_.size() - 1;
+    }
+
     TermIndex make(Operation operation, uint32_t a, uint32_t b = 0, bool is_float = false) {
+        const table::Term term{operation, is_float ? 1U : 0U, a, b, a};
+        if (operation == Operation::Remainder) {
+            return append(term);
+        }
         const auto [known, is_new] =
             known_.emplace(std::tuple(operation, is_float, a, b), terms_.size());
-        if (is_new) {
-            terms_.push_back({operation, is_float ? 1U : 0U, a, b});
-        }
-        return known->second;
+        return is_new ? append(term) : known->second;
     }
 
     TermIndex either(TermIndex a, TermIndex b, bool is_float = false) {
-        return a == b ? a : make(Operation::Either, a, b, is_float);
+        return make(Operation::Either, a, b, is_float);
     }
 
     /// From `first` to `first + step * (count - 1)`.
@@ -124,12 +131,41 @@ private:
         return e.type().is_float() ? std::nullopt : binary<Mod>(e, Operation::Remainder);
     }
 
-    TermIndex any_of(const Expr *begin, const Expr *end) {
-        TermIndex result = term_of(*begin);
-        while (++begin != end) {
-            result = either(result, term_of(*begin), begin->type().is_float());
+    TermIndex any_lane_of(const std::vector<Expr> &vectors) {
+        TermIndex result = term_of(vectors[0]);
+        for (const Expr &vector : vectors) {
+            result = either(result, term_of(vector), vector.type().is_float());
         }
         return result;
+    }
+
+    TermIndex choice(const Expr &condition, const Expr &if_true, const Expr &if_false) {
+        if (const auto *broadcast = condition.as<Broadcast>()) {
+            return choice(broadcast->value, if_true, if_false);
+        }
+        TermIndex yes = term_of(if_true), no = term_of(if_false);
+        const bool is_float = if_true.type().is_float();
+        Expr left, right;
+        if (const auto *less = condition.as<LT>()) {
+            left = less->a;
+            right = less->b;
+        } else if (const auto *at_most = condition.as<LE>()) {
+            left = at_most->b;
+            right = at_most->a;
+            std::swap(yes, no);
+        }
+        if (!left.defined() || left.type().element_of() != Int(32)) {
+            return either(yes, no, is_float);
+        }
+        const TermIndex minuend = term_of(left);
+        const TermIndex difference = make(Operation::Subtract, minuend, term_of(right));
+        return append({Operation::IfNegative, is_float ? 1U : 0U, difference, yes, no});
+    }
+
+    /// Halide's abs gives a uint32, which a cast then takes back.
+    TermIndex magnitude(const Expr &value) {
+        const TermIndex term = term_of(value);
+        return make(Operation::Max, term, make(Operation::Subtract, term_of(0), term));
     }
 
     TermIndex rounded(const Expr &value, bool is_float) {
@@ -144,7 +180,7 @@ private:
             return make(Operation::Word, *as_const_int(args[0]), 0, is_float);
         }
         if (call->is_intrinsic(Call::if_then_else) && args.size() == 3) {
-            return any_of(&args[1], &args[1] + 2);
+            return choice(args[0], args[1], args[2]);
         }
         if (call->is_intrinsic(Call::round) || call->name == "floor_f32" ||
             call->name == "ceil_f32" || call->name == "trunc_f32") {
@@ -209,17 +245,19 @@ private:
             const TermIndex base = term_of(ramp->base), stride = term_of(ramp->stride);
             return sequence(base, stride, term_of(ramp->lanes), is_float);
         }
-        if (const auto *choice = e.as<Select>()) {
-            const std::array<Expr, 2> values{choice->true_value, choice->false_value};
-            return any_of(values.data(), values.data() + values.size());
+        if (const auto *select = e.as<Select>()) {
+            return choice(select->condition, select->true_value, select->false_value);
         }
         if (const auto *shuffle = e.as<Shuffle>()) {
-            return any_of(shuffle->vectors.data(),
-                          shuffle->vectors.data() + shuffle->vectors.size());
+            return any_lane_of(shuffle->vectors);
         }
-        if (const auto *conversion = e.as<Cast>();
-            conversion && fits_a_term(conversion->value.type())) {
-            return rounded(conversion->value, is_float);
+        if (const auto *conversion = e.as<Cast>()) {
+            const Call *absolute = Call::as_intrinsic(conversion->value, {Call::abs});
+            if (absolute && !is_float && absolute->args[0].type().element_of() == Int(32)) {
+                return magnitude(absolute->args[0]);
+            }
+            return fits_a_term(conversion->value.type()) ? rounded(conversion->value, is_float)
+                                                         : constant_bounds(e);
         }
         if (const auto *call = e.as<Call>()) {
             return term_of_call(call);
@@ -255,7 +293,7 @@ private:
         if (memory_.find_buffer(buffer)) {
             const TermIndex term = term_of(index);
             TermIndex &all = of_buffer_.emplace(buffer, term).first->second;
-            all = either(all, term);
+            all = all == term ? all : either(all, term);
         }
     }
 

@@ -19,7 +19,7 @@ struct IndexTerms {
 /// buffers are that large. These are data, and about as long as the indices themselves.
 ///
 /// Needs: bound arguments, and arithmetic that has not been lowered.
-/// Guarantees: the terms cover every index, and may cover more. They ignore conditions, and take a
+/// Guarantees: the terms cover every index, and may cover more. They ignore branches, and take a
 /// loaded value to be any of its type. A kernel with more than 4,096 of them gets none.
 IndexTerms find_index_terms(const Stmt &kernel);
 

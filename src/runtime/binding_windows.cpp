@@ -43,7 +43,7 @@ const BoundBuffer *BindingWindows::bind(const Part &part) {
                 return std::clamp(whole_begin + static_cast<int64_t>(index) * buffer.element_bytes,
                                   buffer.span.begin, buffer.span.end - buffer.element_bytes);
             };
-            const Interval indices = scratch_.terms[*term];
+            const Interval indices = scratch_.terms[*term].hull();
             bind_bytes(i,
                        {byte_of(indices.lowest), byte_of(indices.highest) + buffer.element_bytes});
         }

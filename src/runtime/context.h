@@ -17,7 +17,7 @@ struct Scratch {
     std::vector<uint32_t> words;
     std::vector<BoundBuffer> buffers;
     std::vector<Part> parts;
-    std::vector<Interval> terms;
+    std::vector<Bounds> terms;
     std::vector<MemoryAccess> accesses;
     std::vector<VkDescriptorBufferInfo> ranges;
     std::vector<VkWriteDescriptorSet> descriptors;

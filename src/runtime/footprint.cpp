@@ -45,17 +45,27 @@ Interval quotient(Interval a, Interval b, bool is_float) {
                         : Interval{std::ceil(exact.lowest), std::ceil(exact.highest)};
 }
 
-Interval remainder_of(Interval a, Interval b) {
-    if (b.lowest > 0 && b.lowest == b.highest) {
-        const double period_start = std::floor(a.lowest / b.lowest) * b.lowest;
-        if (a.highest - period_start < b.lowest) {
-            return {a.lowest - period_start, a.highest - period_start};
-        }
-    }
-    return {0, std::max({std::abs(b.lowest), std::abs(b.highest), 1.0}) - 1};
+Interval either(Interval a, Interval b) {
+    return Bounds{{a, b}, {}}.hull();
 }
 
-Interval combine(const table::Term &term, Interval a, Interval b) {
+Bounds remainder_of(Interval a, Interval b, size_t term) {
+    if (const double period = b.lowest; period > 0 && period == b.highest) {
+        const double start = std::floor(a.lowest / period) * period;
+        const Interval shifted{a.lowest - start, a.highest - start};
+        if (shifted.highest < period) {
+            return {{shifted, shifted}, {}};
+        }
+        if (shifted.highest < 2 * period) {
+            return {{Interval{shifted.lowest, period - 1}, Interval{0, shifted.highest - period}},
+                    term};
+        }
+    }
+    const Interval any{0, std::max({std::abs(b.lowest), std::abs(b.highest), 1.0}) - 1};
+    return {{any, any}, {}};
+}
+
+Interval combine(const table::Term &term, Interval a, Interval b, Interval c) {
     switch (term.operation) {
     case Operation::Add:
         return over_corners(a, b, std::plus());
@@ -65,14 +75,14 @@ Interval combine(const table::Term &term, Interval a, Interval b) {
         return over_corners(a, b, std::multiplies());
     case Operation::Divide:
         return quotient(a, b, term.is_float != 0);
-    case Operation::Remainder:
-        return remainder_of(a, b);
     case Operation::Min:
         return {std::min(a.lowest, b.lowest), std::min(a.highest, b.highest)};
     case Operation::Max:
         return {std::max(a.lowest, b.lowest), std::max(a.highest, b.highest)};
     case Operation::Either:
-        return {std::min(a.lowest, b.lowest), std::max(a.highest, b.highest)};
+        return either(a, b);
+    case Operation::IfNegative:
+        return a.highest < 0 ? b : a.lowest >= 0 ? c : either(b, c);
     case Operation::Round:
         return {std::floor(a.lowest), std::ceil(a.highest)};
     default:
@@ -93,26 +103,56 @@ Interval as_computed(Interval exact, bool is_float) {
     return wider.lowest <= wider.highest ? wider : everything;
 }
 
+Interval leaf(const table::Term &term, const uint32_t *words, const Part &part,
+              const int32_t *threads) {
+    const bool is_float = term.is_float != 0;
+    switch (term.operation) {
+    case Operation::Range:
+        return {number_in(term.a, is_float), number_in(term.b, is_float)};
+    case Operation::Word:
+        return {number_in(words[term.a], is_float), number_in(words[term.a], is_float)};
+    case Operation::Block:
+        return {0, part.count[term.a] - 1.0};
+    default:
+        return {0, threads[term.a] - 1.0};
+    }
+}
+
+/// Follows the cases of one operand, and of those that are split with it. Either may mix the lanes
+/// of a vector, so it follows none.
+Bounds combine_by_cases(const table::Term &term, const Bounds &a, const Bounds &b,
+                        const Bounds &c) {
+    Bounds result{};
+    if (term.operation != Operation::Either) {
+        result.split_by = a.split_by ? a.split_by : b.split_by ? b.split_by : c.split_by;
+    }
+    for (size_t i = 0; i < result.cases.size(); i++) {
+        const auto in_case = [&](const Bounds &operand) {
+            return operand.split_by == result.split_by ? operand.cases[i] : operand.hull();
+        };
+        result.cases[i] =
+            as_computed(combine(term, in_case(a), in_case(b), in_case(c)), term.is_float != 0);
+    }
+    return result;
+}
+
 }  // namespace
 
 void evaluate_terms(const std::vector<table::Term> &terms, const uint32_t *words, const Part &part,
-                    const int32_t *threads, std::vector<Interval> &intervals) {
-    intervals.clear();
+                    const int32_t *threads, std::vector<Bounds> &bounds) {
+    bounds.clear();
     for (const table::Term &term : terms) {
-        const bool is_float = term.is_float != 0;
-        Interval exact{};
-        if (term.operation == Operation::Range) {
-            exact = {number_in(term.a, is_float), number_in(term.b, is_float)};
-        } else if (term.operation == Operation::Word) {
-            exact = {number_in(words[term.a], is_float), number_in(words[term.a], is_float)};
-        } else if (term.operation == Operation::Block) {
-            exact = {0, part.count[term.a] - 1.0};
-        } else if (term.operation == Operation::Thread) {
-            exact = {0, threads[term.a] - 1.0};
+        if (term.operation <= Operation::Thread) {
+            const Interval value =
+                as_computed(leaf(term, words, part, threads), term.is_float != 0);
+            bounds.push_back({{value, value}, {}});
+        } else if (term.operation == Operation::Remainder) {
+            bounds.push_back(
+                remainder_of(bounds[term.a].hull(), bounds[term.b].hull(), bounds.size()));
         } else {
-            exact = combine(term, intervals[term.a], intervals[term.b]);
+            bounds.push_back(
+                combine_by_cases(term, bounds[term.a], bounds[term.b], bounds[term.c]));
         }
-        intervals.push_back(as_computed(exact, is_float));
     }
 }
 

@@ -47,9 +47,11 @@ bool halides_mutex_is_free() {
 #endif
 }
 
-/// Halide's own version is a weak symbol, so its address says nothing. But it can be told by what
-/// it does when it is asked not to create a device.
-bool hook_is_overridden() {
+}  // namespace
+
+// Halide's own version is a weak symbol, so its address says nothing. But it can be told by what
+// it does when it is asked not to create a device.
+bool halide_hook_is_overridden() {
     if (!is_linked(&halide_vulkan_acquire_context)) {
         return false;
     }
@@ -70,16 +72,6 @@ bool hook_is_overridden() {
     const bool took_no_mutex = halides_mutex_is_free();
     halide_vulkan_release_context(nullptr, instance, device, queue, messenger);
     return took_no_mutex || (device != VK_NULL_HANDLE && !halide_vulkan_is_initialized());
-}
-
-}  // namespace
-
-void refuse_halide_context_override() {
-    if (hook_is_overridden()) {
-        fail("this program overrides halide_vulkan_acquire_context, but Lanewise's pipelines don't "
-             "take their device from that hook. Pass the same handles to lanewise_vulkan_adopt, "
-             "in <lanewise/vulkan.h>, or call lanewise_vulkan_open to run on a second device");
-    }
 }
 
 }  // namespace lanewise::runtime

@@ -2,10 +2,9 @@
 
 namespace lanewise::runtime {
 
-/// A program that overrides halide_vulkan_acquire_context expects its pipelines on that device.
-/// The hook does not say which features or version the device has, so it can't be used safely.
-///
-/// Rejects: such a program, saying how to hand the device over.
-void refuse_halide_context_override();
+/// Whether the program has its own halide_vulkan_acquire_context, and so expects its pipelines on
+/// that device. The hook does not say which features or version the device has, so the runtime
+/// can't safely use it. This may call the hook.
+bool halide_hook_is_overridden();
 
 }  // namespace lanewise::runtime

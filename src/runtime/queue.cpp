@@ -15,6 +15,9 @@ constexpr uint64_t work_per_batch = uint64_t{1} << 20;
 // A GPU that isn't discrete also draws the screen, and its watchdog may time a whole submission.
 constexpr uint64_t usual_submission_threads = uint64_t{1} << 22;
 
+// The batches that may be in flight. An application has a few frames in flight, and must not wait.
+constexpr size_t own_ring_size = 16, adopted_ring_size = 64;
+
 constexpr uint64_t forever = UINT64_MAX;
 
 // A thread that sleeps on a fence can wake a tenth of a millisecond late. Past this wait, that is
@@ -68,7 +71,8 @@ Batch::Batch(const Device &device) : descriptor_sets(device) {
 }
 
 Queue::Queue(const Device &device)
-    : device_(device), max_command_threads_(submission_threads(device)) {}
+    : device_(device), max_command_threads_(submission_threads(device)),
+      ring_(device.is_adopted() ? adopted_ring_size : own_ring_size) {}
 
 Batch &Queue::begin_command(Stage stage, const MemoryAccess *accesses, size_t count) {
     refuse_if_lost();
@@ -246,7 +250,7 @@ void Queue::open() {
         // This wait also bounds how far the host runs ahead of the device.
         check_or_lose("vkWaitForFences",
                       device_.vk.vkWaitForFences(device_.handle(), 1, &fence, VK_TRUE, forever));
-        retire(serial - ring_size);
+        retire(serial - ring_.size());
         while (batch->waiters > 0) {
             std::this_thread::yield();  // the fence is signalled, so they are on their way out
         }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -98,9 +97,7 @@ public:
     const std::string &loss() const { return loss_; }
 
 private:
-    static constexpr size_t ring_size = 16;
-
-    std::optional<Batch> &slot(Serial serial) { return ring_[serial % ring_size]; }
+    std::optional<Batch> &slot(Serial serial) { return ring_[serial % ring_.size()]; }
     void open();
     void submit_open_batch(const SemaphoreValue *signal);
     void barrier(bool all_stages);
@@ -111,7 +108,7 @@ private:
 
     const Device &device_;
     uint64_t max_command_threads_;
-    std::array<std::optional<Batch>, ring_size> ring_;
+    std::vector<std::optional<Batch>> ring_;
     Serial submitted_ = 0;
     Serial finished_ = 0;
     uint64_t epoch_ = 1;

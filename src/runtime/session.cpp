@@ -174,12 +174,23 @@ void Session::refuse_if_out_of_reach() const {
 void Session::open_device(bool was_asked_for) {
     refuse_if_out_of_reach();
     Process &state = process();
+    const auto is_implicit = [&] {
+        const Slot &slot = state.slot_of(key_);
+        return !was_asked_for && !slot.was_asked_for && !slot.adopted;
+    };
+    bool is_overridden = false;
+    if (is_implicit()) {
+        // The override is the application's code, and may even lend us its device.
+        run_unlocked([&] { is_overridden = halide_hook_is_overridden(); });
+    }
+    if (is_overridden && is_implicit()) {
+        fail("this program overrides halide_vulkan_acquire_context, but Lanewise's pipelines don't "
+             "take their device from that hook. Pass the same handles to lanewise_vulkan_adopt, "
+             "in <lanewise/vulkan.h>, or call lanewise_vulkan_open to run on a second device");
+    }
     Slot &slot = state.slot_of(key_);
     if (slot.context != nullptr) {
         return;
-    }
-    if (!slot.adopted && !slot.was_asked_for && !was_asked_for) {
-        refuse_halide_context_override();
     }
     const Settings settings = Settings::read(slot.settings);
     slot.context = std::make_shared<Context>(

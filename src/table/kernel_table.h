@@ -57,22 +57,24 @@ struct Term {
         Block,   ///< A block's index within its dispatch, on axis `a`.
         Thread,  ///< A thread's index within its block, on axis `a`.
 
-        // In the rest, `a` and `b` are the indices of earlier terms.
+        // In the rest, `a`, `b` and `c` are the indices of earlier terms.
         Add,
         Subtract,
         Multiply,
         Divide,
-        Remainder,
+        Remainder,  ///< It stands for one value, where equal terms may stand for several.
         Min,
         Max,
-        Either,  ///< `a`, `b`, or any value between them.
-        Round,   ///< `a`, rounded to a whole number in any direction.
+        Either,      ///< `a`, `b`, or any value between them.
+        Round,       ///< `a`, rounded to a whole number in any direction.
+        IfNegative,  ///< `b` if `a` is negative, or else `c`.
     };
 
     Operation operation;
     uint32_t is_float;  // it is a float32, and not an int32
     uint32_t a;
     uint32_t b;
+    uint32_t c;
 };
 
 /// A buffer of descriptor set 0.

@@ -108,7 +108,8 @@ std::vector<table::Term> TableReader::read_terms(const table::Kernel &kernel) co
         } else if (term.operation == Operation::Block || term.operation == Operation::Thread) {
             expect(term.a < 3, "terms");
         } else {
-            expect(term.operation == Operation::Range || (term.a < i && term.b < i), "terms");
+            expect(term.operation == Operation::Range || (term.a < i && term.b < i && term.c < i),
+                   "terms");
         }
     }
     return terms;

@@ -257,6 +257,19 @@ TEST_F(VulkanBindingWindows, StencilsWithEdges) {
     }
 }
 
+TEST_F(VulkanBindingWindows, MirroredEdges) {
+    ImageParam unknown_size(Float(32), 3);
+    unknown_size.set(floats_);
+    const RDom r(-2, 5);
+    for (const Func &mirrored :
+         {BoundaryConditions::mirror_image(floats_), BoundaryConditions::mirror_image(unknown_size),
+          BoundaryConditions::mirror_interior(floats_),
+          BoundaryConditions::mirror_interior(unknown_size)}) {
+        EXPECT_TRUE(matches(
+            [&] { return mirrored(x - 1, y - 3, c) + sum(mirrored(x + r, y + r, c)); }, tiled(4)));
+    }
+}
+
 TEST_F(VulkanBindingWindows, FlipsResamplingAndReductions) {
     const Func edged = BoundaryConditions::repeat_edge(floats_);
     Param<float> scale;
