@@ -4,6 +4,7 @@
 #include <lanewise/vulkan.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
@@ -40,7 +41,8 @@ constexpr uint64_t hash_of(std::string_view name) {
 template <uint64_t Name, typename Result, typename... Arguments>
 struct Hook<Name, Result (*)(Arguments...)> {
     static inline std::string name;
-    static inline Result (*real)(Arguments...);
+    // A new device may be opened while other threads still use one that was lost.
+    static inline std::atomic<Result (*)(Arguments...)> real;
     static inline Result (*replacement)(Arguments...);
 
     static Result call(Arguments... arguments) {
@@ -55,12 +57,12 @@ struct Hook<Name, Result (*)(Arguments...)> {
                 return result;
             }
         }
-        return (replacement != nullptr ? replacement : real)(arguments...);
+        return (replacement != nullptr ? replacement : real.load())(arguments...);
     }
 };
 
 #define HOOK_OF(function) Hook<hash_of(#function), PFN_##function>
-#define REAL(function) HOOK_OF(function)::real
+#define REAL(function) HOOK_OF(function)::real.load()
 
 VkBool32 on_message(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
                     const VkDebugUtilsMessengerCallbackDataEXT *data, void *) {
@@ -257,10 +259,13 @@ PFN_vkVoidFunction get_device_function(VkDevice device, const char *name);
 
 template <typename Wrapper>
 PFN_vkVoidFunction install(const char *name, PFN_vkVoidFunction real,
-                           decltype(Wrapper::real) replacement) {
-    Wrapper::name = name;
+                           decltype(Wrapper::replacement) replacement) {
+    static std::once_flag once;
+    std::call_once(once, [&] {
+        Wrapper::name = name;
+        Wrapper::replacement = replacement;
+    });
     Wrapper::real = reinterpret_cast<decltype(replacement)>(real);
-    Wrapper::replacement = replacement;
     return reinterpret_cast<PFN_vkVoidFunction>(Wrapper::call);
 }
 
