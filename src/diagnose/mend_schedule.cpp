@@ -49,6 +49,10 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
     for (const std::string &name : suspects.asynchronous) {
         lowering.environment().at(name).schedule().async() = false;
     }
+    for (const std::string &name : suspects.hoisted) {
+        FuncSchedule &schedule = lowering.environment().at(name).schedule();
+        schedule.hoist_storage_level() = schedule.store_level();
+    }
     for (const std::string &name : suspects.memoized) {
         lowering.environment().at(name).schedule().memoized() = false;
         _halide_user_warning << fmt::format(
@@ -58,7 +62,7 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
             name);
     }
 
-    bool is_mended = !suspects.asynchronous.empty() || !suspects.memoized.empty();
+    bool is_mended = suspects.has_directives();
     const auto mend_kernels = [&](const Stmt &s, Stmt (*mend)(const Stmt &)) {
         Stmt mended = rewrite_kernels(s, is_mendable_kernel, mend);
         is_mended = is_mended || !mended.same_as(s);

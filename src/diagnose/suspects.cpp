@@ -85,6 +85,35 @@ std::set<std::string> funcs_on_device(const Stmt &pipeline) {
     return names;
 }
 
+/// Halide hoists an allocation but not its halide_buffer_t, and then gives that device memory at
+/// the allocation, where it does not exist yet.
+std::set<std::string> hoisted_past_their_buffers(const Stmt &pipeline, const Environment &funcs) {
+    std::set<std::string> hoisted, defined, dangling;
+    for (const auto &[name, func] : funcs) {
+        LoopLevel level;
+        level.set(func.schedule().hoist_storage_level());
+        if (!level.lock().is_inlined()) {
+            hoisted.insert(name);
+        }
+    }
+    if (hoisted.empty()) {
+        return {};
+    }
+    for_each_statement(pipeline, [&](const Stmt &s) {
+        if (const auto *let = s.as<LetStmt>()) {
+            defined.insert(let->name);
+        }
+    });
+    for_each_expression(pipeline, [&](const Expr &e) {
+        const auto *buffer = e.as<Variable>();
+        if (buffer && ends_with(buffer->name, ".buffer") && defined.count(buffer->name) == 0 &&
+            hoisted.count(func_of_buffer(buffer->name)) != 0) {
+            dangling.insert(func_of_buffer(buffer->name));
+        }
+    });
+    return dangling;
+}
+
 /// Whether several Funcs take turns in the same memory, in one of the ways that Halide gets wrong.
 bool has_doubtful_overlay(const Stmt &kernel) {
     std::set<int> sizes;
@@ -118,6 +147,7 @@ public:
         if (std::any_of(funcs_.begin(), funcs_.end(), is_special)) {
             on_device_ = funcs_on_device(pipeline);
         }
+        found_.hoisted = hoisted_past_their_buffers(pipeline, funcs_);
         for_each_statement(pipeline, [&](const Stmt &s) { search_host(s); });
         rewrite_kernels(pipeline, runs_on_device, [&](const For *kernel) {
             search_kernel(kernel);

@@ -13,10 +13,15 @@ struct Suspects {
     std::set<std::string> asynchronous;
     /// Funcs with `memoize()` that are computed or read on a device.
     std::set<std::string> memoized;
+    /// Funcs with `hoist_storage()` whose halide_buffer_t is used outside the loop that defines it.
+    std::set<std::string> hoisted;
     /// Whether a kernel's memory or loops need a look. It may turn out to be right.
     bool kernels = false;
 
-    bool any() const { return !asynchronous.empty() || !memoized.empty() || kernels; }
+    bool has_directives() const {
+        return !asynchronous.empty() || !memoized.empty() || !hoisted.empty();
+    }
+    bool any() const { return has_directives() || kernels; }
 };
 
 /// It is cheap, and errs on the side of suspicion.

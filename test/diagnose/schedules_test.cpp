@@ -135,6 +135,25 @@ TEST(VulkanMendedSchedules, AnAsynchronousProducerMayBeOnEitherSide) {
     }
 }
 
+TEST(VulkanMendedSchedules, AHoistedTupleWithAValueThatStaysOnTheDevice) {
+    const auto build = [](bool on_gpu) {
+        Func pair("pair"), f("f");
+        const RDom r(0, 4);
+        pair(x, y) = {x + y, cast<float>(x)};
+        pair(r, y) = {2 * r + cast<int>(pair(r, y)[1]), cast<float>(y)};
+        f(x, y) = pair(x, y)[0];
+        if (on_gpu) {
+            const Var row;
+            pair.compute_at(f, y).hoist_storage_root().gpu_tile(x, xi, 4);
+            pair.update().gpu_tile(y, row, 1);
+        }
+        return f;
+    };
+    Func f = build(true);
+    enable(f, device_target());
+    EXPECT_TRUE(same_values(build(false).realize({8, 3}), f.realize({8, 3}, device_target())));
+}
+
 TEST(VulkanMendedSchedules, AMemoizedFuncOnTheDeviceIsComputedEachTime) {
     for (const bool producer_on_gpu : {true, false}) {
         Param<int> gain("gain");

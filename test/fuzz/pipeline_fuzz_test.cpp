@@ -50,12 +50,26 @@ struct Attempt {
     std::vector<Buffer<>> results;
 };
 
+/// Halide folds a cast from a float through int64 to uint64 into one cast. For a negative value,
+/// only its code without AVX-512 then still gives what the algorithm says.
+Target reference_target() {
+    Target target = get_host_target();
+    for (const Target::Feature feature :
+         {Target::AVX512, Target::AVX512_KNL, Target::AVX512_Skylake, Target::AVX512_Cannonlake,
+          Target::AVX512_SapphireRapids, Target::AVX512_Zen4, Target::AVX512_Zen5,
+          Target::AVX10_1}) {
+        target.set_feature(feature, false);
+    }
+    target.processor_tune = Target::ProcessorGeneric;
+    return target;
+}
+
 /// `before` rewrites what Lanewise is given.
 Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite &before = {}) {
     Attempt result;
     // Bounds queries only lengthen the compile.
     const Target target =
-        (form == Form::Device ? device : get_host_target()).with_feature(Target::NoBoundsQuery);
+        (form == Form::Device ? device : reference_target()).with_feature(Target::NoBoundsQuery);
     announce(choices, "in Halide");
     try {
         RandomPipeline random = random_algorithm(choices, device, form);
