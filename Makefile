@@ -119,7 +119,7 @@ sanitized_ctest = ctest --test-dir build/$@ -j $(JOBS) --output-on-failure --no-
 sanitize-address: sanitize-packages
 	$(configure_sanitizers)
 	ASAN_OPTIONS=detect_leaks=0 cmake --build build/$@ -j $(JOBS)
-	ulimit -s 65536 && $(sanitized_ctest) --exclude-regex 'swiftshader|^package|^platforms'
+	ulimit -s 65536 && $(sanitized_ctest) --exclude-regex 'swiftshader|^package|^platforms|^docs'
 sanitize-address: SANITIZERS = address,undefined
 sanitize-address: export LSAN_OPTIONS = suppressions=$(SUPPRESSIONS)/leaks.supp:print_suppressions=0
 sanitize-address: export UBSAN_OPTIONS = print_stacktrace=1

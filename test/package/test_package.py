@@ -157,6 +157,47 @@ def test_the_library_exports_only_its_public_names(prefix: Path) -> None:
         assert re.search(rf"\b{name[1].split('::')[-1].lstrip('~')}\b", public), symbol
 
 
+def test_the_runtimes_headers_are_c(prefix: Path) -> None:
+    headers = [prefix / "include" / "lanewise" / name for name in ["runtime.h", "vulkan.h"]]
+    strict = ["-std=c99", "-Wall", "-Wstrict-prototypes", "-pedantic", "-Werror", "-fsyntax-only"]
+    run("cc", *strict, "-isystem", HALIDE / "include", *headers)
+
+
+JIT_WITH_OVERRIDE = """
+#include <lanewise/lanewise.h>
+#include <lanewise/vulkan.h>
+extern "C" int halide_vulkan_acquire_context() { return -1; }
+int main() {
+    Halide::Var x, thread;
+    Halide::Func f;
+    f(x) = x;
+    lanewise::enable(f.gpu_tile(x, thread, 8), lanewise::device_target());
+    try {
+        f.realize({8}, lanewise::device_target());
+    } catch (const Halide::Error &error) {
+        std::cout << error.what();
+    }
+    std::cout << lanewise_vulkan_open(nullptr);
+    std::cout << Halide::Buffer<int>(f.realize({8}, lanewise::device_target()))(7);
+}
+"""
+
+
+def test_a_jit_program_that_overrides_halides_hook_is_told(prefix: Path, tmp_path: Path) -> None:
+    (tmp_path / "jit.cpp").write_text(JIT_WITH_OVERRIDE)
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.28)
+        project(user CXX)
+        find_package(Lanewise REQUIRED)
+        add_executable(jit jit.cpp)
+        target_link_libraries(jit PRIVATE Lanewise::Lanewise)
+    """)
+    output = run(build(tmp_path, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}") / "jit")
+
+    assert "overrides halide_vulkan_acquire_context" in output
+    assert output.endswith("07")
+
+
 def test_the_command_does_not_load_halide(prefix: Path) -> None:
     libraries = run("ldd", prefix / "bin" / "lanewise")
 
