@@ -52,6 +52,8 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
     for (const std::string &name : suspects.hoisted) {
         FuncSchedule &schedule = lowering.environment().at(name).schedule();
         schedule.hoist_storage_level() = schedule.store_level();
+        schedule.ring_buffer() = Expr();  // which needs the hoisting
+        schedule.async() = false;         // Halide ignored it while the storage was hoisted
     }
     for (const std::string &name : suspects.memoized) {
         lowering.environment().at(name).schedule().memoized() = false;

@@ -154,6 +154,22 @@ TEST(VulkanMendedSchedules, AHoistedTupleWithAValueThatStaysOnTheDevice) {
     EXPECT_TRUE(same_values(build(false).realize({8, 3}), f.realize({8, 3}, device_target())));
 }
 
+TEST(VulkanMendedSchedules, AHoistedAsynchronousProducerOnTheDevice) {
+    for (const bool has_ring : {false, true}) {
+        Func g("g"), f("f");
+        g(x, y) = 3 * x + 100 * y + 1;
+        f(x, y) = g(x, y);
+        g.compute_at(f, y).hoist_storage_root().async().gpu_tile(x, xi, 4);
+        if (has_ring) {
+            g.ring_buffer(2);
+        }
+        enable(f, device_target());
+        const Buffer<int> result = f.realize({8, 3}, device_target());
+        result.for_each_element(
+            [&](int i, int j) { EXPECT_EQ(result(i, j), 3 * i + 100 * j + 1); });
+    }
+}
+
 TEST(VulkanMendedSchedules, AMemoizedFuncOnTheDeviceIsComputedEachTime) {
     for (const bool producer_on_gpu : {true, false}) {
         Param<int> gain("gain");
