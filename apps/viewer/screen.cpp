@@ -70,8 +70,8 @@ Screen::Screen(const Gpu &gpu, VkExtent2D window_size) : gpu_(gpu) {
 
 Screen::~Screen() {
     vkDeviceWaitIdle(gpu_.device);
-    input_.device_detach_native();
-    output_.device_detach_native();
+    input_.device_free();  // which leaves the VkBuffer alone
+    output_.device_free();
     for (const Buffer &buffer : all_buffers_) {
         vkDestroyBuffer(gpu_.device, buffer.handle, nullptr);
         vkFreeMemory(gpu_.device, buffer.memory, nullptr);

@@ -403,7 +403,7 @@ TEST_F(Embedding, BuffersMayOutliveTheirContext) {
     EXPECT_NE(buffer.copy_to_host(), 0);
     EXPECT_THAT(take_errors(), HasSubstr("lost when lanewise_vulkan_close was called"));
     EXPECT_EQ(buffer.device_free(), 0);
-    EXPECT_EQ(wrapped.device_detach_native(), 0);
+    EXPECT_EQ(halide_device_detach_native(nullptr, wrapped), 0);
 }
 
 TEST_F(Embedding, ALostDeviceIsNeverReplacedByOneOfOurOwn) {
