@@ -24,7 +24,7 @@ TEST_PACKAGES := libgtest-dev libgmock-dev vulkan-validationlayers glslang-tools
     clang ocl-icd-libopencl1 pocl-opencl-icd libvulkan-volk-dev $(VIEWER_PACKAGES) xvfb xdotool
 # For the slow tests, which build for other systems and run there.
 PLATFORM_PACKAGES := g++-aarch64-linux-gnu g++-arm-linux-gnueabihf qemu-user-static \
-    g++-mingw-w64-x86-64-posix wine wine64 xauth
+    g++-mingw-w64-x86-64-posix wine wine64 xauth glslang-tools spirv-cross
 SANITIZE_PACKAGES := clang libclang-rt-dev llvm
 LINT_PACKAGES := git clang-format clang-tidy
 
@@ -53,7 +53,7 @@ SHELL := bash
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 .PHONY: build demo check test test-all bench lint format install clean configure configure-tests
-.PHONY: setup test-packages lint-packages viewer viewer-packages wheel platforms
+.PHONY: setup test-packages lint-packages viewer viewer-packages wheel platforms bench-phones
 .PHONY: sanitize sanitize-address sanitize-thread sanitize-packages fuzz-audit
 
 build: configure
@@ -90,20 +90,20 @@ check: configure-tests
 
 # A recent Mesa, with its compilers for phones' GPUs and the libraries that it needs.
 MESA_DRIVERS := build/drivers/amd64 build/drivers/arm64
-build/drivers/amd64: MESA_EXTRAS = mesa-drm-shim vulkan-validationlayers
+build/drivers/amd64: MESA_EXTRAS = vulkan-validationlayers
 $(MESA_DRIVERS):
 	scripts/unpack-packages --with-dependencies trixie-backports $(@F) $@.partial \
-	    mesa-vulkan-drivers $(MESA_EXTRAS)
+	    mesa-vulkan-drivers mesa-drm-shim $(MESA_EXTRAS)
 	mv $@.partial $@
 
 platforms:
 	$(call apt_install,$(PLATFORM_PACKAGES))
 	@$(MAKE) --no-print-directory --silent $(MESA_DRIVERS)
 
-test-all: platforms
-test: $(if $(findstring platforms,$(FILTER))$(findstring package,$(FILTER))$(findstring docs,$(FILTER)),platforms)
-test test-all: configure-tests
-	cmake --build $(BUILD) -j $(JOBS)
+NEEDS_PLATFORMS = $(filter test-all,$(MAKECMDGOALS))$(strip \
+    $(foreach suite,platforms package docs phones,$(findstring $(suite),$(FILTER))))
+test test-all: $(if $(NEEDS_PLATFORMS),platforms) configure-tests
+	cmake --build $(BUILD) -j $(JOBS) --target all $(if $(NEEDS_PLATFORMS),shader_statistics)
 	$(CTEST) $(if $(filter test-all,$@)$(FILTER),,--label-exclude slow)
 
 sanitize: sanitize-address sanitize-thread
@@ -149,6 +149,11 @@ fuzz-audit: SANITIZERS = address,undefined,fuzzer-no-link
 bench: configure
 	cmake --build $(BUILD) -j $(JOBS) --target gpu_bench
 	$(BUILD)/bench/gpu_bench --json $(BUILD)/bench.json $(BENCH_FLAGS)
+
+bench-phones: platforms configure
+	cmake --build $(BUILD) -j $(JOBS) --target shader_statistics lanewise_python
+	BUILD_DIR=$(BUILD) DRIVERS=build/drivers PYTHONPATH=$(BUILD)/python \
+	    python bench/phones/instructions.py $(BENCH_FLAGS)
 
 install: build
 	cmake --install $(BUILD) --prefix '$(PREFIX)'

@@ -42,6 +42,19 @@ if(LANEWISE_BUILD_TESTS AND LANEWISE_BUILD_VIEWER)
                                                   CLI11::CLI11)
 endif()
 
+# Mesa's compiler for Mali exists only for arm64, so the tool is built for that too.
+add_executable(shader_statistics_amd64 phones/shader_statistics.cpp)
+target_link_libraries(shader_statistics_amd64 PRIVATE lanewise_runtime_core)
+set(runtime_parts adapter device feature_chain float_controls functions instance loop_canary pipeline
+                  platform spirv_module vulkan ../table/table_reader)
+list(TRANSFORM runtime_parts REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/runtime/\\0.cpp")
+add_custom_command(
+    OUTPUT shader_statistics_arm64 DEPENDS shader_statistics_amd64 COMMAND_EXPAND_LISTS VERBATIM
+    COMMAND aarch64-linux-gnu-g++ -std=c++17 -o shader_statistics_arm64
+            "-I$<JOIN:$<TARGET_PROPERTY:shader_statistics_amd64,INCLUDE_DIRECTORIES>,;-I>"
+            ${CMAKE_CURRENT_SOURCE_DIR}/phones/shader_statistics.cpp ${runtime_parts})
+add_custom_target(shader_statistics DEPENDS shader_statistics_arm64)
+
 # The runtime's time is part of a call's, so it is optimized in a debug build too.
 foreach(target IN ITEMS gpu_bench lanewise_runtime_core)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)

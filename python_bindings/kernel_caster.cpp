@@ -57,14 +57,16 @@ py::object convert(const KernelVariant &variant) {
     const py::bytes spirv(reinterpret_cast<const char *>(variant.spirv.data()),
                           variant.spirv.size() * sizeof(uint32_t));
     return data_class("KernelVariant")(ir_text(variant), spirv, spirv_text(variant),
-                                       variant.preconditions, convert_all(variant.accesses));
+                                       variant.preconditions, convert_all(variant.accesses),
+                                       variant.features);
 }
 
 py::object convert(const CompiledKernel &kernel) {
-    return data_class("CompiledKernel")(kernel.name,
-                                        enumerator(from_halide("DeviceAPI"), kernel.device_api),
-                                        convert_all(kernel.variants), convert_all(kernel.vectors),
-                                        convert_all(kernel.exits), summary(kernel));
+    return data_class("CompiledKernel")(
+        kernel.name, enumerator(from_halide("DeviceAPI"), kernel.device_api),
+        convert_all(kernel.variants), convert_all(kernel.vectors), convert_all(kernel.exits),
+        summary(kernel), py::tuple(py::cast(kernel.threads)), kernel.shared_bytes,
+        kernel.has_run_time_shared_bytes, kernel.bindings, kernel.features);
 }
 
 }  // namespace

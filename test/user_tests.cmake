@@ -7,7 +7,8 @@ function(lanewise_add_pytest name folder)
                              -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
     set_property(TEST ${name}.lavapipe APPEND PROPERTY ENVIRONMENT
                  VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation LANEWISE_AUDIT=1
-                 PYTHONPATH=${PROJECT_BINARY_DIR}/python ${LANEWISE_PYTHON_ENVIRONMENT} ${ARGN})
+                 PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench/phones
+                 ${LANEWISE_PYTHON_ENVIRONMENT} ${ARGN})
     set_property(TEST ${name}.lavapipe PROPERTY FAIL_REGULAR_EXPRESSION "Validation [A-Z]")
 endfunction()
 
@@ -37,10 +38,12 @@ lanewise_add_pytest(generator_command_line generators
 lanewise_add_pytest(package package BUILD_DIR=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
 lanewise_add_pytest(platforms platforms BUILD_DIR=${PROJECT_BINARY_DIR} TOUR=$<TARGET_FILE:tour>
                     DRIVERS=${LANEWISE_MESA_DRIVERS} ${test_layer})
+lanewise_add_pytest(phones phones BUILD_DIR=${PROJECT_BINARY_DIR} DRIVERS=${LANEWISE_MESA_DRIVERS}
+                    TESTS=$<TARGET_FILE:lanewise_tests>)
 lanewise_add_pytest(python python)
 lanewise_add_pytest(scripts scripts)
 lanewise_add_pytest(released_0_1_package released LANEWISE=$<TARGET_FILE:lanewise_cli>)
 
 # These compile whole projects. They are the longest, so they start first.
-set_tests_properties(docs.lavapipe package.lavapipe platforms.lavapipe
+set_tests_properties(docs.lavapipe package.lavapipe phones.lavapipe platforms.lavapipe
                      PROPERTIES LABELS slow COST 1000)

@@ -6,6 +6,7 @@
 
 #include <Halide.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -42,7 +43,8 @@ struct MemoryAccess {
     std::string reason;
 };
 
-/// One form of a kernel. A launch runs the first whose preconditions hold.
+/// One form of a kernel. A launch runs the first whose preconditions hold and whose features
+/// the device has.
 struct KernelVariant {
     /// The kernel after the last pass.
     Halide::Internal::Stmt ir;
@@ -56,6 +58,9 @@ struct KernelVariant {
 
     /// In the order of evaluation.
     std::vector<MemoryAccess> accesses;
+
+    /// What a device needs for it, by Vulkan's names, such as "shaderFloat16".
+    std::vector<std::string> features = {};
 
     /// Frees `ir` in a loop. Its own destructor recurses, which a large kernel overflows.
     LANEWISE_API ~KernelVariant();
@@ -94,6 +99,19 @@ struct CompiledKernel {
     std::vector<LaneGroups> vectors;
 
     std::vector<KernelExit> exits;
+
+    /// In a block, x to z. Zero stands for a number that is known only at run time.
+    std::array<int, 3> threads = {1, 1, 1};
+
+    /// For a block, in the variant that needs most. Arrays of run-time size are not counted.
+    int64_t shared_bytes = 0;
+    bool has_run_time_shared_bytes = false;
+
+    /// The storage buffers that a launch binds. Checks add "lanewise.status".
+    std::vector<std::string> bindings = {};
+
+    /// What a device needs to run every launch: the features of the last variant.
+    std::vector<std::string> features = {};
 };
 
 /// All of the above but the code, as lines for people to read.

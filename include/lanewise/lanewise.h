@@ -7,6 +7,7 @@
 #include <Halide.h>
 
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace lanewise {
@@ -24,6 +25,14 @@ struct Options {
     /// finds the pass behind a wrong result.
     std::vector<std::string> disabled_passes = {};
 
+    /// Takes the device's own float32 functions and division, and its fused float16 arithmetic.
+    /// A kernel with any `strict_float` operation is compiled without it.
+    bool fast_math = false;
+
+    /// The name of a set of limits, such as "android-2022". A Vulkan kernel that can't run within
+    /// them is a compile error.
+    std::string device = {};
+
     /// Sets the member `name` from text, as a generator's `lanewise.NAME=VALUE` does. A list is
     /// separated by commas. An unknown name or a bad value is a Halide::CompileError.
     LANEWISE_API void set(const std::string &name, const std::string &value);
@@ -32,6 +41,8 @@ private:
     /// A line here lets `set`, and so generators, CMake and Python, reach a member.
     template <typename Visitor>
     void visit_by_name(const Visitor &visit) {
+        visit("device", device);
+        visit("fast_math", fast_math);
         visit("disabled_passes", disabled_passes);
         visit("host_lane_limit", host_lane_limit);
     }

@@ -32,7 +32,7 @@ class MemoryAccess:
 
 @dataclass(frozen=True)
 class KernelVariant:
-    """One form of a kernel. A launch runs the first whose preconditions hold.
+    """One form of a kernel. A launch runs the first that suits its arguments and the device.
 
     All but `ir` is empty where Halide's own code generator prints the kernel.
     """
@@ -43,6 +43,8 @@ class KernelVariant:
     spirv_text: str = field(repr=False)
     preconditions: list[str]
     accesses: list[MemoryAccess]
+    features: list[str] = field(default_factory=list)
+    """What a device needs for it, by Vulkan's names, such as "shaderFloat16"."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,15 @@ class CompiledKernel:
     """Widest first."""
     exits: list[KernelExit]
     summary: str = field(repr=False)
+    threads: tuple[int, int, int] = (1, 1, 1)
+    """In a block, x to z. Zero stands for a number that is known only at run time."""
+    shared_bytes: int = 0
+    """For a block, in the variant that needs most. Arrays of run-time size are not counted."""
+    has_run_time_shared_bytes: bool = False
+    bindings: list[str] = field(default_factory=list)
+    """The storage buffers that a launch binds. Checks add "lanewise.status"."""
+    features: list[str] = field(default_factory=list)
+    """What a device needs to run every launch: the features of the last variant."""
 
     def __str__(self) -> str:
         return self.summary

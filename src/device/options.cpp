@@ -19,6 +19,22 @@ void parse(const std::string &name, const std::string &text, int &value) {
     value = parsed;
 }
 
+void parse(const std::string &name, const std::string &text, bool &value) {
+    // As a generator's own parameters are written, and as Python prints its constants.
+    static const std::map<std::string, bool> words{{"true", true},   {"True", true},
+                                                   {"1", true},      {"false", false},
+                                                   {"False", false}, {"0", false}};
+    const auto found = words.find(text);
+    if (found == words.end()) {
+        user_error("the option {} is {:?}. Give it true or false.", name, text);
+    }
+    value = found->second;
+}
+
+void parse(const std::string & /*name*/, const std::string &text, std::string &value) {
+    value = text;
+}
+
 void parse(const std::string & /*name*/, const std::string &text, Names &value) {
     value = text.empty() ? Names() : split_string(text, ",");
 }

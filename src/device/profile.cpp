@@ -134,9 +134,13 @@ std::optional<DeviceProfile> DeviceProfile::of(DeviceAPI api, const Target &targ
     std::optional<DeviceProfile> device = profile_of_api(api, target);
     if (device) {
         device->api = api;
+        device->named_device = find_named_device(options.device);
         device->keeps_checks = !target.has_feature(Target::NoAsserts);
         device->has_large_buffers = target.has_large_buffers();
         device->is_strict_float = target.has_feature(Target::StrictFloat);
+        device->float_mode = device->is_strict_float ? FloatMode::Strict
+                             : options.fast_math     ? FloatMode::Fast
+                                                     : FloatMode::Exact;
         device->host_negates_comparisons = target.arch == Target::X86;
         device->disabled_passes = {options.disabled_passes.begin(), options.disabled_passes.end()};
     }
@@ -146,6 +150,22 @@ std::optional<DeviceProfile> DeviceProfile::of(DeviceAPI api, const Target &targ
 ControlFeatures ControlFeatures::of(DeviceAPI api) {
     const std::optional<DeviceProfile> device = DeviceProfile::of(api, Target());
     return device ? device->control : ControlFeatures();
+}
+
+DeviceProfile DeviceProfile::with_native_float16() const {
+    DeviceProfile device = *this;
+    device.float16 = always;
+    device.float16_form = Float16Form::Native;
+    return device;
+}
+
+uint32_t DeviceProfile::float_controls() const {
+    if (float_mode == FloatMode::Fast) {
+        return 0;
+    }
+    // Subnormals slow some GPUs' arithmetic down, and Halide promises them only if it is strict.
+    return table::RoundToEven | table::KeepSpecialValues |
+           (float_mode == FloatMode::Strict ? uint32_t{table::KeepSubnormals} : 0);
 }
 
 DeviceFeature DeviceProfile::feature_for(Type type) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/lane_limits.h"
+#include "device/named_devices.h"
 #include "ir/intrinsics.h"
 #include "lanewise/lanewise.h"
 #include "lanewise/passes.h"
@@ -17,6 +18,18 @@ struct DeviceFeature {
     std::string missing_flag;
 
     explicit operator bool() const { return is_present; }
+};
+
+/// How much freedom a kernel's float arithmetic has.
+enum class FloatMode {
+    Fast,    ///< The device's own functions, division and float16 will do.
+    Exact,   ///< Each function keeps to Lanewise's stated error, and float16 has the CPU's bits.
+    Strict,  ///< The same, and some or all operations are those of `strict_float`.
+};
+
+enum class Float16Form {
+    Emulated,  ///< Held as bits, and computed in float32.
+    Native,
 };
 
 /// All that passes know of the device that a kernel is compiled for. It is made once, from the
@@ -42,6 +55,12 @@ struct DeviceProfile {
     /// the device, because the device gives it Halide's meaning.
     bool is_native(const Expr &e) const;
 
+    /// This device, for a variant that may count on float16 arithmetic.
+    DeviceProfile with_native_float16() const;
+
+    /// The execution modes that `float_mode` calls for: a set of table::FloatControl.
+    uint32_t float_controls() const;
+
     DeviceAPI api = DeviceAPI::None;
     std::string name;
     /// The Vulkan version 1.x that modules are validated for.
@@ -53,20 +72,27 @@ struct DeviceProfile {
     LaneLimits lanes = LaneLimits::up_to(4);
     /// In one kernel, once its vectors are split.
     int64_t most_operations = 0;
+    /// The limits that Vulkan kernels are checked against. It may be null.
+    const NamedDevice *named_device = nullptr;
 
     // Control flow
 
     ControlFeatures control;
     bool keeps_checks = true;
 
-    // Types. Narrow integers and float16 are always computed in 32 bits. On Vulkan their features
-    // only let a single element be loaded or stored.
+    // Types. No kernel needs the features for 8 and 16 bits, since it can work on words.
 
     DeviceFeature int8, int16, int64, float16, float64;
+    /// Whether a variant computes with 16-bit integers as they are.
+    bool has_fast_int16 = false;
     bool has_large_buffers = false;
 
     // Arithmetic
 
+    FloatMode float_mode = FloatMode::Exact;
+    Float16Form float16_form = Float16Form::Emulated;
+
+    /// Whether the Target makes all arithmetic strict.
     bool is_strict_float = false;
     /// Whether the host, which defines the right answer, takes a strict `a <= b` as `!(a > b)`.
     /// The two differ for a NaN.
@@ -81,6 +107,8 @@ struct DeviceProfile {
 
     // Memory
 
+    /// Whether a variant may count on ballots and shuffles.
+    bool has_subgroup_shuffles = false;
     bool has_atomics = false;
     DeviceFeature atomics64;
     bool has_textures = false;

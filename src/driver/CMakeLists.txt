@@ -1,5 +1,6 @@
 target_sources(lanewise_compiler PRIVATE
     compile_pipeline.cpp
+    device_limits.cpp
     enable.cpp
     generator_driver.cpp
     generator_hook.cpp

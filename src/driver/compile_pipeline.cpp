@@ -3,6 +3,7 @@
 #include "atomics/race_free.h"
 #include "device/lane_limits.h"
 #include "device/profile.h"
+#include "driver/device_limits.h"
 #include "driver/kernel_report.h"
 #include "driver/pass_lists.h"
 #include "driver/prepare_kernel.h"
@@ -28,6 +29,8 @@ Stmt compile_for_printer(const Stmt &kernel, PassContext context, CompiledKernel
     PassRunner runner(report.name, kernel);
     const CheckTable checks = prepare_kernel(runner, context, report);
     runner.run(printer_passes, context);
+    note_needs(runner.kernel(), report);
+    warn_if_no_gpu_runs(func_of_kernel(kernel), report);
     finish_report(report, kernel, context.device.lanes, runner);
     return report_failures(context.host_lets.wrap(runner.kernel()), context.device.api, checks);
 }

@@ -1,5 +1,6 @@
 #include "driver/enable.h"
 
+#include "device/named_devices.h"
 #include "diagnose/mend_schedule.h"
 #include "diagnose/sink_thread_ids.h"
 #include "driver/compile_pipeline.h"
@@ -82,6 +83,7 @@ void install(Owner &owner, const Target &target, const Options &options, Jit jit
     }
 
     refuse_unknown_passes(options);
+    find_named_device(options.device);
     // Halide can't remove one pass, and a Func drops its compiled code only when it gains one. So
     // each call adds a pass, and leaves the earlier ones with nothing to do.
     std::vector<IRMutator *> users_passes;

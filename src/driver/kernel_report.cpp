@@ -2,7 +2,10 @@
 
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "ir/kernel_memory.h"
+#include "ir/nodes.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace lanewise {
@@ -22,6 +25,28 @@ CompiledKernel blank_report(const For *loop) {
     report.name = stage_name(loop);
     report.device_api = runs_on_device(loop) ? loop->device_api : DeviceAPI::Host;
     return report;
+}
+
+void note_needs(const Stmt &kernel, CompiledKernel &report) {
+    const KernelLoops loops = find_kernel_loops(kernel);
+    for (size_t axis = 0; axis < loops.threads.size(); axis++) {
+        const For *loop = loops.threads[axis];
+        report.threads[axis] =
+            loop ? static_cast<int>(as_const_int(extent_of(loop)).value_or(0)) : 1;
+    }
+    const KernelMemory memory = find_kernel_memory(kernel);
+    int64_t shared_bytes = 0;
+    for (const Allocate *array : memory.shared) {
+        const int64_t cells = array->constant_allocation_size();
+        shared_bytes += cells * array->type.bytes() * array->type.lanes();
+        report.has_run_time_shared_bytes |= cells == 0;
+    }
+    report.shared_bytes = std::max(report.shared_bytes, shared_bytes);
+    for (const DeviceBuffer &buffer : memory.buffers) {
+        if (std::count(report.bindings.begin(), report.bindings.end(), buffer.name) == 0) {
+            report.bindings.push_back(buffer.name);
+        }
+    }
 }
 
 std::vector<LaneGroups> lane_groups(const Stmt &kernel, const LaneLimits &limits) {

@@ -11,4 +11,7 @@ CompiledKernel blank_report(const For *loop);
 /// How `limits` cuts each width of vector in `kernel`.
 std::vector<LaneGroups> lane_groups(const Stmt &kernel, const LaneLimits &limits);
 
+/// Enters the threads, the shared memory and the buffers of one finished form of the kernel.
+void note_needs(const Stmt &kernel, CompiledKernel &report);
+
 }  // namespace lanewise

@@ -20,6 +20,7 @@
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
 #include "optimize/forward_stores.h"
+#include "optimize/loop_over_large_angles.h"
 #include "optimize/loop_over_masked_lanes.h"
 #include "optimize/reuse_loads.h"
 #include "optimize/use_dot_products.h"
@@ -34,6 +35,7 @@
 #include "printers/wrap_signed_overflow.h"
 #include "spirv/expand_ramps.h"
 #include "spirv/verify_printable.h"
+#include "workarounds/avoid_opaque_calls.h"
 #include "workarounds/compare_int64_unsigned.h"
 #include "workarounds/expand_float64_rounding.h"
 #include "workarounds/hide_int64_addends.h"
@@ -51,6 +53,11 @@ Stmt run_remove_needless_atomics(const Stmt &kernel, PassContext &context) {
     return remove_needless_atomics(kernel, context.race_free);
 }
 
+Stmt run_coalesce_wide_threads(const Stmt &kernel, const DeviceProfile &device) {
+    // Each piece of a vector of angles would get a slow path of its own.
+    return has_vectors_of_angles(kernel, device) ? kernel : coalesce_wide_threads(kernel);
+}
+
 Stmt run_truncate_indices(const Stmt &kernel, const DeviceProfile &device) {
     return device.api == DeviceAPI::Vulkan ? truncate_indices(kernel) : kernel;
 }
@@ -64,6 +71,14 @@ Stmt run_bind_arguments(const Stmt &kernel, PassContext &context) {
 Stmt run_lower_memory(const Stmt &kernel, PassContext &context) {
     return lower_memory(kernel, context.device, context.argument_facts, context.assumptions,
                         context.accesses);
+}
+
+Stmt run_narrow(const Stmt &kernel, const DeviceProfile &device) {
+    return widen_narrow_types(kernel, {device.has_fast_int16});
+}
+
+void verify_narrow(const Stmt &kernel, const DeviceProfile &device) {
+    verify_widened(kernel, {device.has_fast_int16});
 }
 
 Stmt run_widen_arguments(const Stmt &kernel, PassContext &context) {
@@ -98,7 +113,7 @@ const PassList preparing_passes{
     // Before the control passes, which would take a mutex's barriers for the update's own.
     {"remove_mutexes", Pass::Lowering, remove_mutexes},
     // It needs the checks as Halide wrote them, to see what a failure would report.
-    {"coalesce_wide_threads", Pass::Optimization, coalesce_wide_threads},
+    {"coalesce_wide_threads", Pass::Optimization, run_coalesce_wide_threads},
     // Before the control passes, so that the lets that they make are 32 bits wide too.
     {"truncate_indices", Pass::Lowering, run_truncate_indices},
 };
@@ -112,10 +127,17 @@ const PassList vulkan_kernel_passes{
     {"remove_needless_atomics", Pass::Optimization, run_remove_needless_atomics},
     // Before the arithmetic, in which an update's `old + x` could no longer be recognized.
     {"lower_atomics", Pass::Lowering, lower_atomics, verify_atomics_lowered},
+    // While a sine is still one call.
+    {"loop_over_large_angles", Pass::Optimization, loop_over_large_angles},
+};
+
+const PassList vulkan_arithmetic_passes{
     {"lower_arithmetic", Pass::Lowering, lower_arithmetic, verify_arithmetic_lowered},
     // While vectors are whole, since it reads a float64 as two words.
     {"expand_float64_rounding", Pass::Workaround, expand_float64_rounding,
      verify_no_float64_rounding},
+    // After all that make strict operations.
+    {"avoid_opaque_calls", Pass::Workaround, avoid_opaque_calls},
     {"limit_size", Pass::Lowering, limit_size},
     // After the arithmetic, which leaves one form of product to look for.
     {"use_dot_products", Pass::Optimization, use_dot_products},
@@ -130,7 +152,7 @@ const PassList vulkan_variant_passes{
     {"limit_size", Pass::Lowering, limit_size},
     // It starts from the words that the memory pass loads, and needs the narrow types still.
     {"compute_in_words", Pass::Optimization, compute_in_words},
-    {"narrow", Pass::Lowering, widen_narrow_types, verify_widened},
+    {"narrow", Pass::Lowering, run_narrow, verify_narrow},
     // As late as possible: every pass above is simpler and faster on whole vectors.
     {"legalize", Pass::Lowering, legalize_vectors, verify_legal},
     {"limit_size", Pass::Lowering, limit_size},
@@ -164,7 +186,7 @@ const PassList printer_passes{
     {"limit_size", Pass::Lowering, limit_size},
     // After the arithmetic, which makes strict operations of its own.
     {"fence_strict_floats", Pass::Lowering, run_fence_strict_floats},
-    {"narrow", Pass::Lowering, widen_narrow_types, verify_widened},
+    {"narrow", Pass::Lowering, run_narrow, verify_narrow},
     // After both passes that compute in int32 and count on it wrapping.
     {"wrap_signed_overflow", Pass::Lowering, run_wrap_signed_overflow},
     // Before the legalizer, which lifts nothing out of an update in Halide's form.
@@ -180,9 +202,10 @@ const PassList printer_passes{
 };
 
 void refuse_unknown_passes(const Options &options) {
-    std::set<std::string> optional;
+    std::set<std::string> optional{native_float16_name, native_int16_name};
     for (const PassList *list :
-         {&preparing_passes, &vulkan_kernel_passes, &vulkan_variant_passes, &printer_passes}) {
+         {&preparing_passes, &vulkan_kernel_passes, &vulkan_arithmetic_passes,
+          &vulkan_variant_passes, &printer_passes}) {
         for (const Pass &pass : *list) {
             if (pass.kind != Pass::Lowering) {
                 optional.insert(pass.name);

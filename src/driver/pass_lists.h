@@ -10,12 +10,18 @@ namespace lanewise {
 /// For every API.
 extern const PassList preparing_passes;
 
-/// For Vulkan: once for the kernel, and then once for each of its variants.
+/// For Vulkan: once for the kernel, once for each form of its float16 arithmetic, and then once for
+/// each variant of that.
 extern const PassList vulkan_kernel_passes;
+extern const PassList vulkan_arithmetic_passes;
 extern const PassList vulkan_variant_passes;
 
 /// For Metal, WebGPU, D3D12 and OpenCL, whose kernels Halide's code generators print.
 extern const PassList printer_passes;
+
+/// In `disabled_passes`, these leave out the variants with native 16-bit arithmetic.
+constexpr char native_float16_name[] = "use_native_float16";
+constexpr char native_int16_name[] = "use_native_int16";
 
 /// Rejects: a name in `options.disabled_passes` that is no optimization or workaround.
 void refuse_unknown_passes(const Options &options);

@@ -90,9 +90,9 @@ void PassRunner::dump_summary(const CompiledKernel &report) const {
     }
 }
 
-PassRunner PassRunner::fork() {
+PassRunner PassRunner::fork(const std::string &prefix) const {
     PassRunner runner = *this;
-    runner.variant_ = fmt::format("variant{}.", forks_++);
+    runner.variant_ = prefix;
     return runner;
 }
 

@@ -30,8 +30,8 @@ public:
 
     void dump_summary(const CompiledKernel &report) const;
 
-    /// A runner that takes the next variant on from here.
-    PassRunner fork();
+    /// A runner that goes on from here, and whose files' names start with `prefix`.
+    PassRunner fork(const std::string &prefix) const;
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -44,7 +44,6 @@ private:
     std::filesystem::path folder_;  // empty when nothing is dumped
     std::string variant_;
     int step_ = 0;
-    int forks_ = 0;
 };
 
 }  // namespace lanewise

@@ -7,7 +7,13 @@
 namespace lanewise {
 
 CheckTable prepare_kernel(PassRunner &runner, PassContext &context, CompiledKernel &report) {
-    const DeviceProfile &device = context.device;
+    DeviceProfile &device = context.device;
+    // Halide marks strict sums and products, but not the functions between them.
+    if (any_expression(runner.kernel(), [](const Expr &e) {
+            return e.as<Call>() && e.as<Call>()->is_strict_float_intrinsic();
+        })) {
+        device.float_mode = FloatMode::Strict;
+    }
     refuse_unsupported(runner.kernel(), device);
     runner.run(preparing_passes, context);
 

@@ -62,9 +62,23 @@ std::string describe(const std::vector<KernelExit> &exits) {
     return without_repeats(lines);
 }
 
+std::string describe_needs(const CompiledKernel &kernel) {
+    std::vector<std::string> threads;
+    for (const int extent : kernel.threads) {
+        threads.push_back(extent == 0 ? "?" : fmt::to_string(extent));
+    }
+    return fmt::format("  {} threads, {}{} shared bytes, {} {}\n", fmt::join(threads, " x "),
+                       kernel.shared_bytes, kernel.has_run_time_shared_bytes ? " + ?" : "",
+                       kernel.bindings.size(),
+                       kernel.bindings.size() == 1 ? "binding" : "bindings");
+}
+
 std::string describe(const KernelVariant &variant) {
     std::vector<std::string> lines;
     lines.reserve(variant.preconditions.size() + variant.accesses.size());
+    if (!variant.features.empty()) {
+        lines.push_back(fmt::format("    features: {}", fmt::join(variant.features, ", ")));
+    }
     for (const std::string &precondition : variant.preconditions) {
         lines.push_back("    needs: " + precondition);
     }
@@ -84,6 +98,7 @@ std::string summary(const CompiledKernel &kernel) {
     if (kernel.vectors.empty()) {
         text += "  no vectors\n";
     }
+    text += kernel.device_api == DeviceAPI::Host ? "" : describe_needs(kernel);
     text += describe(kernel.exits);
     for (size_t i = 0; i < kernel.variants.size(); i++) {
         if (const std::string lines = describe(kernel.variants[i]); !lines.empty()) {

@@ -1,11 +1,14 @@
 #include "driver/vulkan_kernels.h"
 
 #include "device/profile.h"
+#include "driver/device_limits.h"
 #include "driver/kernel_report.h"
 #include "driver/pass_lists.h"
 #include "driver/prepare_kernel.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "lower/native_float16.h"
+#include "narrow/widen_narrow_types.h"
 #include "offload/argument_names.h"
 #include "offload/host_facts.h"
 #include "offload/offloader.h"
@@ -14,38 +17,97 @@
 namespace lanewise {
 namespace {
 
+std::vector<std::string> feature_list(uint32_t features) {
+    std::vector<std::string> names;
+    for (const table::FeatureNames &known : table::feature_names) {
+        if ((features & known.feature) != 0) {
+            names.emplace_back(known.vulkan_name());
+        }
+    }
+    return names;
+}
+
+/// The devices to compile the arithmetic of `kernel` for, best first.
+std::vector<DeviceProfile> arithmetic_forms(const Stmt &kernel, const DeviceProfile &device) {
+    if (!computes_with_float16(kernel) || device.disabled_passes.count(native_float16_name) != 0) {
+        return {device};
+    }
+    // No Target promises the float controls that exact float16 needs.
+    if (device.float_mode == FloatMode::Fast && device.has(table::Float16)) {
+        return {device.with_native_float16()};
+    }
+    return {device.with_native_float16(), device};
+}
+
 /// Takes a kernel from Halide's lowered IR to validated SPIR-V, and fills in its `report`.
 DeviceKernel compile_for_vulkan(const Stmt &kernel, const HostFacts &facts, PassContext context,
                                 CompiledKernel &report) {
     PassRunner common(report.name, kernel);
     const CheckTable checks = prepare_kernel(common, context, report);
     common.run(vulkan_kernel_passes, context);
+    facts.note_allocated_buffers(context.arguments);
     DeviceKernel result{report.name,           context.arguments, {},
                         checks.status_words(), checks.report(),   context.indices};
 
     const ShaderInterface interface = shader_interface(common.kernel(), result.arguments);
-    const auto emit = [&](const Stmt &s) { return emit_spirv(s, interface, context.device); };
-    const auto validate_if_new = [&](const std::vector<uint32_t> &spirv) {
-        if (report.variants.empty() || report.variants.back().spirv != spirv) {
-            validate_spirv(spirv, context.device);
-        }
-    };
     context.argument_facts = facts.of_words(result.arguments);
     ArgumentNames names(result.arguments, facts.lets());
-    for (const Assumptions &assumptions : plan_variants(common.kernel(), context.argument_facts)) {
+    const auto add_variant = [&](const PassRunner &arithmetic, const VariantPlan &plan) {
         AccessLog accesses(std::ref(names));
-        context.assumptions = assumptions;
+        context.assumptions = plan.assumptions;
+        context.device.has_subgroup_shuffles = plan.has_subgroup_shuffles;
         context.accesses = &accesses;
-        PassRunner variant = common.fork();
+        PassRunner variant = arithmetic.fork(fmt::format("variant{}.", result.variants.size()));
         variant.run(vulkan_variant_passes, context);
-        Shader shader = variant.emit(emit, validate_if_new);
+        Shader shader = variant.emit(
+            [&](const Stmt &s) { return emit_spirv(s, interface, context.device); },
+            [&](const std::vector<uint32_t> &spirv) { validate_spirv(spirv, context.device); });
 
-        result.add_variant({assumptions, variant.kernel(), shader});
+        result.add_variant({plan, variant.kernel(), shader});
         report.variants.resize(result.variants.size());
         report.variants.back() = {variant.kernel(), std::move(shader.spirv),
-                                  names.describe(assumptions), accesses.take_accesses()};
+                                  names.describe(plan.assumptions), accesses.take_accesses(),
+                                  feature_list(shader.features)};
+    };
+
+    const std::vector<DeviceProfile> forms = arithmetic_forms(common.kernel(), context.device);
+    const bool may_use_int16 = context.device.disabled_passes.count(native_int16_name) == 0 &&
+                               !computes_with_float16(common.kernel());
+    const auto add_variants = [&](const PassRunner &arithmetic, bool is_fallback) {
+        const std::vector<VariantPlan> plans =
+            plan_variants(arithmetic.kernel(), context.device, context.argument_facts);
+        // Unaligned data keeps a kernel busy with other things, so only the best plan gets this.
+        if (may_use_int16 && prefers_16_bits(arithmetic.kernel())) {
+            const ScopedValue<bool> fast(context.device.has_fast_int16, true);
+            add_variant(arithmetic, plans.front());
+        }
+        for (const VariantPlan &plan : plans) {
+            // Emulated float16 is bound by its arithmetic, and so not worth a third variant.
+            if (!(is_fallback && plan.has_subgroup_shuffles)) {
+                add_variant(arithmetic, plan);
+            }
+        }
+    };
+
+    for (const DeviceProfile &form : forms) {
+        context.device = form;
+        const bool is_fallback = forms.size() > 1 && form.float16_form == Float16Form::Emulated;
+        PassRunner arithmetic = common.fork(is_fallback ? "emulated." : "");
+        arithmetic.run(vulkan_arithmetic_passes, context);
+        add_variants(arithmetic, is_fallback);
     }
     report.vectors = lane_groups(kernel, context.device.lanes);
+    std::copy_if(interface.bindings.begin(), interface.bindings.end(),
+                 std::back_inserter(report.bindings),
+                 [](const std::string &name) { return name != spill_buffer; });
+    for (const ShaderVariant &variant : result.variants) {
+        note_needs(variant.ir, report);
+    }
+    report.features = report.variants.back().features;
+    if (context.device.named_device) {
+        refuse_beyond_limits(func_of_kernel(kernel), result, report, *context.device.named_device);
+    }
+    warn_if_no_gpu_runs(func_of_kernel(kernel), report);
     common.dump_summary(report);
     return result;
 }

@@ -11,8 +11,8 @@ public:
     /// What the rule uses in place of `operand`. Constants and variables stand for themselves.
     Expr placeholder(const Expr &operand);
 
-    /// `result` with the operands in place, as a tree that computes each value once. Takes time in
-    /// proportion to what the rule made, whatever the size of the operands.
+    /// `result` with the operands in place, as a tree that computes each value once, with constants
+    /// folded. Takes time in proportion to what the rule made, whatever the size of the operands.
     Expr finish(const Expr &result) const;
 
 private:

@@ -26,6 +26,11 @@ Expr if_then_else(const Expr &condition, const Expr &then_value, const Expr &els
 /// One lane of `e`. Unlike Halide's extract_lane, it neither simplifies nor looks inside `e`.
 Expr lane_of(const Expr &e, int lane);
 
+/// `count` consecutive lanes of `e`.
+inline Expr lanes_from(const Expr &e, int first, int count) {
+    return Shuffle::make_slice(e, first, 1, count);
+}
+
 /// The lanes of `parts`, one part after another.
 Expr concat(const std::vector<Expr> &parts);
 

@@ -1,5 +1,6 @@
 #include "ir/intrinsics.h"
 
+#include "ir/bindings.h"
 #include "ir/effects.h"
 
 #include <algorithm>
@@ -18,6 +19,12 @@ constexpr Description descriptions[] = {
     {Intrinsic::Argument, "lanewise_argument", Effect::None},
     {Intrinsic::MultiplyHigh, "lanewise_multiply_high", Effect::None},
     {Intrinsic::DotProduct, "lanewise_dot_product", Effect::None},
+    {Intrinsic::Negate, "lanewise_negate", Effect::None},
+    {Intrinsic::FusesMultiplyAdd, "lanewise_fuses_multiply_add", Effect::None},
+    {Intrinsic::SubgroupSize, "lanewise_subgroup_size", Effect::None},
+    {Intrinsic::ThreadInSubgroup, "lanewise_thread_in_subgroup", Effect::None},
+    {Intrinsic::SubgroupShuffle, "lanewise_subgroup_shuffle", Effect::Unknown},
+    {Intrinsic::HoldsInThread, "lanewise_holds_in_thread", Effect::Unknown},
     {Intrinsic::Return, "lanewise_return", Effect::Exit},
     {Intrinsic::Exit, "lanewise_exit", Effect::Exit},
     {Intrinsic::Trap, "lanewise_trap", Effect::Exit},
@@ -60,6 +67,25 @@ Effect effect_of(Intrinsic op) {
 
 Expr multiply_high(const Expr &a, const Expr &b) {
     return make_intrinsic(Intrinsic::MultiplyHigh, a.type(), {a, b});
+}
+
+Expr multiply_high_by_halves(const Expr &a, const Expr &b) {
+    const Type type = a.type();
+    const Type word = type.with_code(Type::UInt);
+    Bindings lets;
+    const Expr x = lets.bind(cast(word, a));
+    const Expr y = lets.bind(cast(word, b));
+    const Expr half = make_const(word, type.bits() / 2);
+    const Expr mask = make_const(word, (uint64_t{1} << type.bits() / 2) - 1);
+    const Expr lower = ((x & mask) * (y & mask)) >> half;
+    const Expr middle = lets.bind((x >> half) * (y & mask) + lower);
+    const Expr other_middle = (x & mask) * (y >> half) + (middle & mask);
+    Expr high = (x >> half) * (y >> half) + (middle >> half) + (other_middle >> half);
+    if (type.is_int()) {
+        const Expr sign = make_const(word, type.bits() - 1);
+        high = high - (x >> sign) * y - (y >> sign) * x;
+    }
+    return lets.wrap(cast(type, high));
 }
 
 const Call *as_intrinsic(const Expr &e, Intrinsic op) {

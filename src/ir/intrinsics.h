@@ -18,6 +18,20 @@ enum class Intrinsic {
     /// (a, b): the sum of the products of the four bytes of two 32-bit scalars, as an int32. The
     /// bytes of each are signed or unsigned as its type says. Pure.
     DotProduct,
+    /// (x): the float `x` with the opposite sign. Pure.
+    Negate,
+    /// (): whether this device is known to round a float32 `fma` only once. Pure.
+    FusesMultiplyAdd,
+    /// (): the number of threads in a subgroup, a power of two, as a uint32. Pure.
+    SubgroupSize,
+    /// (): this thread's number within its subgroup, as a uint32. Pure.
+    ThreadInSubgroup,
+    /// (value, thread): what that thread of the subgroup passes as `value`. It is undefined if that
+    /// thread does not take part in this call.
+    SubgroupShuffle,
+    /// (condition, thread): whether that thread of the subgroup takes part in this call, and passes
+    /// true.
+    HoldsInThread,
     /// (): ends this thread.
     Return,
     /// (): ends this thread's work. Unlike Return, it may come before a barrier.
@@ -43,6 +57,9 @@ Effect effect_of(Intrinsic op);
 
 /// A call of Intrinsic::MultiplyHigh.
 Expr multiply_high(const Expr &a, const Expr &b);
+
+/// The same value as `multiply_high`, from the products of the operands' halves.
+Expr multiply_high_by_halves(const Expr &a, const Expr &b);
 
 /// Returns `e` as a call of `op`, or null.
 const Call *as_intrinsic(const Expr &e, Intrinsic op);

@@ -1,6 +1,8 @@
 #include "ir/subwords.h"
 
 #include "ir/bindings.h"
+#include "ir/expressions.h"
+#include "ir/intrinsics.h"
 #include "ir/nodes.h"
 
 namespace lanewise {
@@ -49,6 +51,46 @@ Expr as_bits_of(Type type, const Expr &value) {
 
 Expr zero_extended_bits(const Expr &value) {
     return Cast::make(UInt(32), as_bits_of(value.type().with_code(Type::UInt), value));
+}
+
+Expr funnel_right(const Expr &high, const Expr &low, const Expr &shift) {
+    // A shift by 32 would be undefined. The product takes one multiply-add, where a second shift
+    // and a union would take three instructions.
+    return (low >> shift) +
+           high * broadcast_to(make_const(UInt(32), 2) << (31 - shift), high.type().lanes());
+}
+
+Expr funnel_left(const Expr &high, const Expr &low, const Expr &shift) {
+    return (high << shift) | ((low >> 1) >> (31 - shift));
+}
+
+Expr skip_lanes(const Expr &words, const Expr &skipped, int choices, Bindings &lets) {
+    Expr rest = lets.bind(words);
+    for (int step = choices / 2; step > 0; step /= 2) {
+        const int count = rest.type().lanes() - step;
+        rest = lets.bind(Select::make(broadcast_to((skipped & step) != 0, count),
+                                      lanes_from(rest, step, count), lanes_from(rest, 0, count)));
+    }
+    return rest;
+}
+
+// It clears only the bits that end up clear. Halide lets two threads store the same value to one
+// element, and neither may read back anything else in between.
+Stmt store_bits(const BufferRef &buffer, const Expr &index, const Expr &mask, const Expr &bits) {
+    Bindings lets;
+    const Expr word = lets.bind(index, "word"), set = lets.bind(bits, "bits");
+    const auto update = [&](Intrinsic operation, const Expr &operand) {
+        return Evaluate::make(make_intrinsic(operation, UInt(32), {buffer.name, word, operand}));
+    };
+    return lets.wrap(
+        Block::make(update(Intrinsic::AtomicAnd, ~mask | set), update(Intrinsic::AtomicOr, set)));
+}
+
+Expr plus(const Expr &index, int offset) {
+    if (const std::optional<int64_t> constant = as_const_int(index)) {
+        return make_const(Int(32), *constant + offset);
+    }
+    return offset == 0 ? index : Add::make(index, offset);
 }
 
 Expr divided_by(const Expr &index, int size) {

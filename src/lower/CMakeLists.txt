@@ -5,6 +5,7 @@ target_sources(lanewise_compiler PRIVATE
     integer_division.cpp
     lerp.cpp
     lower_arithmetic.cpp
+    native_float16.cpp
     remove_prefetches.cpp
     small_floats.cpp
     verify_lowered.cpp)

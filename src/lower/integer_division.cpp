@@ -103,6 +103,9 @@ Expr magnitude(const Expr &a, const Ranges &ranges) {
 }
 
 Expr euclidean_quotient(const Expr &a, const Expr &b, const Ranges &ranges) {
+    if (const auto shift = is_const_power_of_two_integer(b); shift && !a.type().is_bool()) {
+        return a >> *shift;
+    }
     if (a.type().bits() < 32) {
         return in_32_bits<euclidean_quotient>(a, b, ranges);
     }

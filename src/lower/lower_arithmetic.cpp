@@ -9,13 +9,16 @@
 #include "ir/expansion.h"
 #include "ir/expressions.h"
 #include "ir/forms.h"
+#include "ir/intrinsics.h"
 #include "ir/mutator.h"
 #include "ir/ranges.h"
 #include "ir/reductions.h"
 #include "lower/halide_intrinsics.h"
 #include "lower/integer_division.h"
+#include "lower/native_float16.h"
 #include "lower/small_floats.h"
 #include "lower/verify_lowered.h"
+#include "math/device_functions.h"
 #include "math/float_division.h"
 #include "math/math_functions.h"
 
@@ -69,6 +72,20 @@ Expr lower_bool_arithmetic(const Expr &e, const Expr &a, const Expr &b) {
     }
 }
 
+/// Halide writes `-x` as `0 - x`, which its CPU code takes for a negation, and a device would not:
+/// the two differ in the sign of a zero.
+Stmt use_negations(const Stmt &kernel) {
+    struct Negator : DeviceCodeMutator {
+        using DeviceCodeMutator::visit;
+        Expr visit(const Sub *op) override {
+            return op->type.is_float() && is_const_zero(op->a)
+                       ? make_intrinsic(Intrinsic::Negate, op->type, {mutate(op->b)})
+                       : DeviceCodeMutator::visit(op);
+        }
+    };
+    return Negator().apply(kernel);
+}
+
 class LowerArithmetic : public DeviceCodeMutator {
 public:
     LowerArithmetic(const Stmt &kernel, const DeviceProfile &device,
@@ -111,6 +128,14 @@ private:
             const Expr not_greater = !unless_nan(a > b, a, b);
             // Halide's x86 code stops at this, which holds for a NaN.
             return device_.host_negates_comparisons ? not_greater : unless_nan(not_greater, a, b);
+        }
+        if (device_.float_mode == FloatMode::Fast && e.type().element_of() == Float(32)) {
+            if (e.as<Div>()) {
+                return Div::make(operands[0], operands[1]);
+            }
+            if (e.as<Call>() && is_device_function(e.as<Call>())) {
+                return device_function(e.as<Call>(), operands);
+            }
         }
         if (const auto *call = e.as<Call>()) {
             Expr result = call->is_intrinsic() ? lower_halide_intrinsic(call, operands, ranges_)
@@ -181,7 +206,11 @@ Stmt lower_arithmetic(const Stmt &kernel, const DeviceProfile &device) {
 
 Stmt lower_arithmetic_except(const Stmt &kernel, const DeviceProfile &device,
                              const std::function<bool(const Expr &)> &is_native) {
-    Stmt lowered = LowerArithmetic(kernel, device, is_native).apply(emulate_small_floats(kernel));
+    Stmt lowered = use_negations(kernel);
+    lowered =
+        device.float16_form == Float16Form::Native ? use_native_float16(lowered, device) : lowered;
+    lowered =
+        LowerArithmetic(kernel, device, is_native).apply(emulate_small_floats(lowered, device));
     refuse_missing_types(lowered, device);
     return lowered;
 }

@@ -6,7 +6,8 @@
 namespace lanewise {
 
 /// Rewrites every operation in `kernel`, at any width, as operations that a GPU has and that give
-/// the CPU's result. float16 and bfloat16 values become their bits, as uint16.
+/// the CPU's result. bfloat16 values become their bits, as uint16, and so do float16 values unless
+/// they are native. In the Fast mode, float32 functions and quotients are left to the device.
 ///
 /// Needs: checks already lowered to traps, and atomics already lowered.
 /// Guarantees: only the basic set of verify_lowered.h is left, and no 64-bit type is brought in.

@@ -7,6 +7,7 @@
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
 #include "lower/small_floats.h"
+#include "math/device_functions.h"
 
 namespace lanewise {
 namespace {
@@ -47,7 +48,7 @@ bool is_basic_call(const Call *op) {
 
 bool is_basic(const Expr &e) {
     const Type type = e.type();
-    if (is_small_float(type)) {
+    if (type.is_bfloat()) {
         return false;
     }
     switch (e.node_type()) {
@@ -79,9 +80,13 @@ bool is_basic(const Expr &e) {
     }
 }
 
-void verify_arithmetic_lowered(const Stmt &kernel) {
-    for_each_device_node(kernel, [](const Expr &e, const std::string &func) {
-        if (!is_basic(e)) {
+void verify_arithmetic_lowered(const Stmt &kernel, const DeviceProfile &device) {
+    for_each_device_node(kernel, [&](const Expr &e, const std::string &func) {
+        const bool is_rough = device.float_mode == FloatMode::Fast && e.as<Call>() &&
+                              is_device_function(e.as<Call>());
+        const bool has_type =
+            !is_small_float(e.type()) || device.float16_form == Float16Form::Native;
+        if (!has_type || !(is_basic(e) || is_rough)) {
             internal_error("in Func {}, this {} operation was not lowered: {}", func, e.type(), e);
         }
     });

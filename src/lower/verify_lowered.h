@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/halide.h"
+#include "device/profile.h"
 
 namespace lanewise {
 
@@ -14,10 +14,11 @@ namespace lanewise {
 ///   and on 32 bits only, the bit counts.
 /// - On float32 and float64: Div, abs, round, floor, ceil, trunc, sqrt, fast_inverse_sqrt, fma
 ///   (fused or not), and the strict operations other than min and max.
+/// - On native float16: what use_native_float16 leaves.
 /// - Barriers and Lanewise's intrinsics.
 bool is_basic(const Expr &e);
 
 /// Stops with an internal error unless `kernel` is as lower_arithmetic guarantees.
-void verify_arithmetic_lowered(const Stmt &kernel);
+void verify_arithmetic_lowered(const Stmt &kernel, const DeviceProfile &device);
 
 }  // namespace lanewise

@@ -13,10 +13,6 @@ const std::vector<double> float32_half_pi{0x1.922p0, -0x1.2aep-18, -0x1.deap-31,
 const std::vector<double> float64_half_pi{0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
                                           0x1.b839a252049c1p-104};
 
-double largest_moderate_angle(const Real &model) {
-    return model.is_double() ? 1.6e6 : 6400;
-}
-
 /// The binary digits of 2 / pi, with 64 zeros before the point.
 constexpr int digits_before_point = 64;
 constexpr uint32_t two_over_pi[] = {
@@ -31,13 +27,13 @@ using Words = std::vector<Expr>;
 
 /// Cody and Waite's method.
 Angle reduce_moderate(const Real &x) {
-    const Real count = round(x * (1 / half_pi));
-    const Real minus_count = -count;
+    const Real sum = mad(x, 1 / half_pi, integer_shifter(x));
+    const Real count = sum - integer_shifter(x);
     Real rest = x;
     for (const double part : x.is_double() ? float64_half_pi : float32_half_pi) {
-        rest = mad(minus_count, part, rest);
+        rest = mad(count, -part, rest);
     }
-    return {convert(Int(32), count.expr()), rest};
+    return {shifted_integer(sum), rest};
 }
 
 /// `count` words of two_over_pi, from the digit `first` on. The words are picked by selects, one
@@ -107,19 +103,29 @@ Angle reduce_large(const Real &x) {
         size = mad(size, 0x1p-32, real_like(x, turns[i] ^ sign));
     }
     const Real rest = size * (half_pi / (1 << right_angle_bit));
-    return {convert(Int(32), right_angles), choose(sign == 0, rest, -rest)};
+    return {right_angles, choose(sign == 0, rest, -rest)};
 }
 
 }  // namespace
 
-Real of_reduced_angle(const Real &x, Real (*function)(const Angle &)) {
-    const Real moderate = function(reduce_moderate(x));
-    const Expr is_large = x > largest_moderate_angle(x);
+double largest_moderate_angle(Type type) {
+    return type.bits() == 64 ? 1.6e6 : 6400;
+}
+
+Real of_reduced_angle(const Real &x, Angles angles, Real (*function)(const Angle &)) {
+    if (angles == Angles::Large) {
+        return choose(is_finite(x), function(reduce_large(x)), not_a_number);
+    }
+    Real moderate = function(reduce_moderate(x));
+    if (angles == Angles::Moderate) {
+        return moderate;
+    }
+    const Expr is_large = x > largest_moderate_angle(x.type());
 
     // The slow path is an expansion of its own, so that its lets stay inside the branch.
     Expansion branch;
     const Real angle(branch.placeholder(x.expr()));
-    const Real large = choose(is_finite(angle), function(reduce_large(angle)), not_a_number);
+    const Real large = of_reduced_angle(angle, Angles::Large, function);
     const Real either = choose(is_large, Real(branch.finish(large.expr())), moderate);
 
     const Expr any_is_large =

@@ -41,47 +41,63 @@ RealPair split_ln2(const Real &model) {
                              : RealPair{0x1.62e4p-1, 0x1.7f7d1cp-20};
 }
 
-/// Limits `x` to [-limit, limit], and unlike min and max keeps a NaN.
-Real limit_to(const Real &x, double limit) {
-    return choose(is_nan(x), x,
-                  Real(Max::make(Min::make(x.expr(), make_const(x.type(), limit)),
-                                 make_const(x.type(), -limit))));
-}
-
 /// Past this, exp overflows or underflows.
 double exp_limit(const Real &model) {
     return model.is_double() ? 750 : 105;
 }
 
-/// 2^k * x, in two steps, since 2^k alone may be out of range.
-Real scale(const Real &x, const Real &k) {
-    const Expr exponent = convert(Int(32), k.expr());
-    const Expr half = exponent >> 1;
-    return x * power_of_two(x, half) * power_of_two(x, exponent - half);
-}
-
-/// exp(r), for |r| up to ln 2 / 2.
-Real exp_near_zero(const Real &r) {
-    return mad(r * r, polynomial(r, exp_coefficients), r) + 1.0;
-}
-
-/// x as k ln 2 + r, with k an integer.
-struct ExpArgument {
-    Real k, r;
+/// An integer k, as a float and in the low bits of `biased`, plus twice the exponent's bias.
+struct Exponent {
+    Real k;
+    Expr biased;
 };
 
-ExpArgument reduce_for_exp(const Real &x) {
-    const Real limited = limit_to(x, exp_limit(x));
-    const Real k = round(limited * (1 / ln2));
-    const Real minus_k = -k;
-    const RealPair unit = split_ln2(x);
-    return {k, mad(minus_k, unit.low, mad(minus_k, unit.high, limited))};
+/// The integer nearest to x * factor, but no more than `most`. What is left of a larger `x` makes
+/// the polynomial overflow, and a NaN stays one there.
+Exponent nearest_exponent(const Real &x, double factor, int most) {
+    const int bias = 2 * TopWord::of(x).exponent_bias;
+    const Real shifter = integer_shifter(x, bias);
+    const Real sum(
+        Min::make(mad(x, factor, shifter).expr(), integer_shifter(x, bias + most).as(x.type())));
+    return {sum - shifter, shifted_integer(sum)};
 }
 
-/// exp(x) / 2, which is finite a little further than exp(x).
+Exponent nearest_exponent(const Real &x, double factor) {
+    return nearest_exponent(x, factor, TopWord::of(x).exponent_bias + 3);
+}
+
+/// x - k ln 2.
+Real rest_of(const Real &x, const Real &k) {
+    const RealPair unit = split_ln2(x);
+    return mad(k, -unit.low, mad(k, -unit.high, x));
+}
+
+/// exp(r) - 1, for |r| up to ln 2 / 2.
+Real expm1_near_zero(const Real &r) {
+    return mad(r * r, polynomial(r, exp_coefficients), r);
+}
+
+/// 2^k exp(r). It scales in two steps, since 2^k alone may be out of range.
+Real scaled_exp(const Real &r, const Expr &biased) {
+    const TopWord layout = TopWord::of(r);
+    const Expr half = (biased << (layout.mantissa_bits - 1)) & layout.exponent_mask();
+    const Real first = from_top_word(r, half);
+    return mad(expm1_near_zero(r), first, first) *
+           from_top_word(r, (biased << layout.mantissa_bits) - half);
+}
+
+/// exp(x) / 2, which is finite a little further than exp(x), for x >= 0.
 Real half_exp(const Real &x) {
-    const auto [k, r] = reduce_for_exp(x);
-    return scale(exp_near_zero(r), k - 1.0);
+    const auto [k, biased] = nearest_exponent(x, 1 / ln2);
+    return scaled_exp(rest_of(x, k), biased - 1);
+}
+
+/// exp(x) for x from 0 to 40, and at least exp(40) above that.
+Real moderate_exp(const Real &x) {
+    const TopWord layout = TopWord::of(x);
+    const auto [k, biased] = nearest_exponent(x, 1 / ln2, 64);
+    const Real power = from_top_word(x, (biased - layout.exponent_bias) << layout.mantissa_bits);
+    return mad(expm1_near_zero(rest_of(x, k)), power, power);
 }
 
 /// A positive x as 2^k (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
@@ -138,9 +154,9 @@ RealPair exact_sum(const Real &a, const Real &b) {
 Real float32_power(const Real &x, const Real &y) {
     const auto [k, f] = reduce_for_log(x);
     const Real log2_x = with_log_limits(x, mad(f + log_excess(f), 1 / ln2, k));
-    const Real t = limit_to(y * log2_x, exp_limit(x) / ln2);
-    const Real whole = round(t);
-    return scale(exp_near_zero((t - whole) * ln2), whole);
+    const Real t = y * log2_x;
+    const auto [whole, biased] = nearest_exponent(t, 1);
+    return choose(t < -exp_limit(x) / ln2, 0.0, scaled_exp((t - whole) * ln2, biased));
 }
 
 /// log(x) for a positive, finite float64, to about six bits more than one float64 holds.
@@ -162,15 +178,17 @@ Real float64_power(const Real &x, const Real &y) {
     const RealPair log_x = extended_log(x);
     const Real t = y * with_log_limits(x, log_x.high);
     const Real t_low = mad(y, log_x.low, -residual(t, y, log_x.high));
-    const auto [k, r] = reduce_for_exp(t);
-    return scale(exp_near_zero(choose(abs(t) < exp_limit(x), r + t_low, r)), k);
+    const auto [k, biased] = nearest_exponent(t, 1 / ln2);
+    const Real r = rest_of(t, k);
+    return choose(t < -exp_limit(x), 0.0,
+                  scaled_exp(choose(t < exp_limit(x), r + t_low, r), biased));
 }
 
 }  // namespace
 
 Real exp(const Real &x) {
-    const auto [k, r] = reduce_for_exp(x);
-    return scale(exp_near_zero(r), k);
+    const auto [k, biased] = nearest_exponent(x, 1 / ln2);
+    return choose(x < -exp_limit(x), 0.0, scaled_exp(rest_of(x, k), biased));
 }
 
 Real log(const Real &x) {
@@ -181,8 +199,11 @@ Real log(const Real &x) {
 
 Real pow(const Real &x, const Real &y) {
     const Real base = abs(x);
-    const Real power = x.is_double() ? float64_power(base, y) : float32_power(base, y);
-    const Real size = choose(base == 1.0 && (x > 0.0 || !is_nan(y)), 1.0, power);
+    return pow_from_size(x, y, x.is_double() ? float64_power(base, y) : float32_power(base, y));
+}
+
+Real pow_from_size(const Real &x, const Real &y, const Real &power) {
+    const Real size = choose(abs(x) == 1.0 && (x > 0.0 || !is_nan(y)), 1.0, power);
     const Real half = y * 0.5;
     const Expr is_whole = floor(y) == y;
     const Expr is_odd = is_whole && !(floor(half) == half);
@@ -212,7 +233,8 @@ Real tanh(const Real &x) {
     const Real size = abs(x);
     const Real square = x * x;
     const Real small = mad(size * square, polynomial(square, tanh_coefficients), size);
-    return with_sign_of(choose(size < 0.625, small, 1.0 - 2.0 / (exp(size * 2.0) + 1.0)), x);
+    return with_sign_of(choose(size < 0.625, small, 1.0 - 2.0 / (moderate_exp(size * 2.0) + 1.0)),
+                        x);
 }
 
 Real asinh(const Real &x) {

@@ -1,6 +1,8 @@
 #include "math/float_division.h"
 
+#include "ir/expressions.h"
 #include "ir/forms.h"
+#include "ir/intrinsics.h"
 
 namespace lanewise {
 namespace {
@@ -11,6 +13,16 @@ constexpr double smallest_repairable = 0x1p-78;
 /// A step this much short never moves an estimate that was rounded correctly already.
 constexpr double damping = 1 - 0x1p-21;
 
+Expr is_fused(const Real &model) {
+    return broadcast_to(make_intrinsic(Intrinsic::FusesMultiplyAdd, Bool(), {}),
+                        model.type().lanes());
+}
+
+/// c - a * b, exactly. A driver drops whichever form its device does not need.
+Real exact_residual(const Real &c, const Real &a, const Real &b) {
+    return choose(is_fused(c), mad(-a, b, c), residual(c, a, b));
+}
+
 }  // namespace
 
 Real quotient(const Real &a, const Real &b) {
@@ -18,8 +30,10 @@ Real quotient(const Real &a, const Real &b) {
     if (a.is_double()) {
         return estimate;
     }
-    const Real repaired = mad(residual(a, estimate, b), damping / b, estimate);
-    const Real smallest(min(min(abs(a).expr(), abs(b).expr()), abs(estimate).expr()));
+    const Real repaired = mad(exact_residual(a, estimate, b), damping / b, estimate);
+    // Only the unfused residual splits its factors, into parts that may be too small.
+    const Real smallest = choose(
+        is_fused(a), abs(a), Real(min(min(abs(a).expr(), abs(b).expr()), abs(estimate).expr())));
     return choose(smallest > smallest_repairable && abs(repaired) < infinity, repaired, estimate);
 }
 
@@ -36,7 +50,7 @@ Real square_root(const Real &x) {
         const Real step =
             Real(MathCall{"fast_inverse_sqrt", 32}.make(x.type(), {x.expr()})) * (damping / 2);
         root = choose(x > smallest_repairable && x < 0x1p127,
-                      mad(residual(x, root, root), step, root), root);
+                      mad(exact_residual(x, root, root), step, root), root);
     }
     return choose(x < 0.0, not_a_number, root);
 }

@@ -2,6 +2,7 @@
 
 #include "ir/conversions.h"
 #include "ir/forms.h"
+#include "ir/intrinsics.h"
 
 #include <cmath>
 
@@ -52,7 +53,10 @@ Real operator/(const Real &a, const Real &b) {
 }
 
 Real operator-(const Real &a) {
-    return a * -1.0;
+    if (const std::optional<double> constant = as_const_float(a.as(Float(64)))) {
+        return a.is_number() ? Real(-*constant) : Real(make_const(a.type(), -*constant));
+    }
+    return Real(make_intrinsic(Intrinsic::Negate, a.type(), {a.expr()}));
 }
 
 Expr operator<(const Real &a, const Real &b) {
@@ -99,11 +103,20 @@ Real real_like(const Real &model, const Expr &integer) {
 
 Real polynomial(const Real &x, const Coefficients &coefficients) {
     const auto &terms = x.is_double() ? coefficients.float64 : coefficients.float32;
-    Real sum = *terms.begin();
+    Expr sum = make_const(x.type(), *terms.begin());
     for (const double *term = terms.begin() + 1; term != terms.end(); ++term) {
-        sum = mad(sum, x, *term);
+        // No step cancels, and Adreno's compilers make two instructions of a strict `mad`.
+        sum = Add::make(Mul::make(sum, x.expr()), make_const(x.type(), *term));
     }
-    return sum;
+    return Real(sum);
+}
+
+Real integer_shifter(const Real &model, int offset) {
+    return (model.is_double() ? 0x1.8p52 : 0x1.8p23) + offset;
+}
+
+Expr shifted_integer(const Real &sum) {
+    return sum.is_double() ? low_word(sum.expr()) : as_unsigned(sum.expr());
 }
 
 Expr top_word(const Real &x) {
@@ -116,9 +129,7 @@ Real with_top_word(const Real &x, const Expr &word) {
                               : reinterpret(x.type(), word));
 }
 
-Real power_of_two(const Real &model, const Expr &exponent) {
-    const TopWord layout = TopWord::of(model);
-    const Expr word = as_unsigned(exponent + layout.exponent_bias) << layout.mantissa_bits;
+Real from_top_word(const Real &model, const Expr &word) {
     return Real(model.is_double() ? join_words(model.type(), word, make_zero(word.type()))
                                   : reinterpret(model.type(), word));
 }

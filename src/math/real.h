@@ -9,7 +9,8 @@ namespace lanewise {
 /// the other operand.
 ///
 /// Code in these terms may count on what Vulkan promises and no more: sums and products are
-/// rounded correctly, a quotient or a root is off by a few ULP, and `mad` may or may not be fused.
+/// rounded correctly (we ask for that to be to nearest), a quotient or a root is off by a few ULP,
+/// and `mad` may or may not be fused.
 class Real {
 public:
     explicit Real(Expr expr) : expr_(std::move(expr)) {}
@@ -59,6 +60,12 @@ struct Coefficients {
 
 Real polynomial(const Real &x, const Coefficients &coefficients);
 
+/// A number so large that a sum with it has no fraction. Such a sum rounds a small value, and
+/// `shifted_integer` then has that value plus `offset` in its low 22 bits, as a uint32. That is
+/// cheaper than rounding and converting.
+Real integer_shifter(const Real &model, int offset = 0);
+Expr shifted_integer(const Real &sum);
+
 /// The layout of the top word: the 32 bits that hold a float's sign and exponent.
 struct TopWord {
     int mantissa_bits;
@@ -75,8 +82,8 @@ struct TopWord {
 Expr top_word(const Real &x);
 Real with_top_word(const Real &x, const Expr &word);
 
-/// 2 to the int32 `exponent`, in the type of `model`. The result must be a normal number.
-Real power_of_two(const Real &model, const Expr &exponent);
+/// The number of the type of `model` that has the uint32 top `word`, and zeros below it.
+Real from_top_word(const Real &model, const Expr &word);
 
 /// `x`, negated where the sign bit of `sign` is set.
 Real with_sign_of(const Real &x, const Real &sign);

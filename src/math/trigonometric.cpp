@@ -1,7 +1,5 @@
 #include "math/trigonometric.h"
 
-#include "math/angle_reduction.h"
-
 namespace lanewise::math {
 namespace {
 
@@ -55,7 +53,8 @@ SineAndCosine near_zero(const Real &r) {
 Real sine(const Angle &angle) {
     const auto [s, c] = near_zero(angle.rest);
     const Real size = choose((angle.right_angles & 1) == 0, s, c);
-    return choose((angle.right_angles & 2) == 0, size, -size);
+    const Expr sign = (angle.right_angles & 2) << 30;
+    return with_top_word(size, top_word(size) ^ cast(sign.type().with_code(Type::Int), sign));
 }
 
 Real cosine(const Angle &angle) {
@@ -88,16 +87,16 @@ Real folded_atan(const Real &t, const Expr &is_inverted) {
 
 }  // namespace
 
-Real sin(const Real &x) {
-    return with_sign_of(of_reduced_angle(abs(x), sine), x);
+Real sin(const Real &x, Angles angles) {
+    return with_sign_of(of_reduced_angle(abs(x), angles, sine), x);
 }
 
-Real cos(const Real &x) {
-    return of_reduced_angle(abs(x), cosine);
+Real cos(const Real &x, Angles angles) {
+    return of_reduced_angle(abs(x), angles, cosine);
 }
 
-Real tan(const Real &x) {
-    return with_sign_of(of_reduced_angle(abs(x), tangent), x);
+Real tan(const Real &x, Angles angles) {
+    return with_sign_of(of_reduced_angle(abs(x), angles, tangent), x);
 }
 
 Real asin(const Real &x) {

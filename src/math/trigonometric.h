@@ -1,13 +1,13 @@
 #pragma once
 
-#include "math/real.h"
+#include "math/angle_reduction.h"
 
 // docs/operations.md states the error of each function.
 namespace lanewise::math {
 
-Real sin(const Real &x);
-Real cos(const Real &x);
-Real tan(const Real &x);
+Real sin(const Real &x, Angles angles);
+Real cos(const Real &x, Angles angles);
+Real tan(const Real &x, Angles angles);
 Real asin(const Real &x);
 Real acos(const Real &x);
 Real atan(const Real &x);

@@ -6,5 +6,6 @@ target_sources(lanewise_compiler PRIVATE
     layout.cpp
     low_bits.cpp
     lower_memory.cpp
+    realigned_store.cpp
     variants.cpp
     verify_memory.cpp)

@@ -32,6 +32,11 @@ private:
         return op;
     }
 
+    /// Of two ways to store the same elements, the second takes more accesses.
+    Stmt visit(const IfThenElse *op) override {
+        return mutate(op->else_case.defined() ? op->else_case : op->then_case);
+    }
+
     Expr visit(const Call *op) override {
         if (atomic_buffer(op)) {
             widths.push_back(op->type.bytes());
@@ -85,7 +90,12 @@ std::vector<MemoryAccess> AccessLog::take_accesses() {
 }
 
 AccessLog::Verdict AccessLog::judge(const Site &site, const std::vector<int> &widths) const {
-    if (std::all_of(widths.begin(), widths.end(), [](int w) { return w == widest_access; })) {
+    // A load of unknown alignment may take whole blocks too, but more of them.
+    const bool is_shifted =
+        site.kind == Kind::Load &&
+        (site.type.bytes() << site.graph[site.clusters.front().bits].count) < widest_access;
+    if (!is_shifted &&
+        std::all_of(widths.begin(), widths.end(), [](int w) { return w == widest_access; })) {
         return {Limit::None, ""};
     }
     if (site.allocation && !is_shared(site)) {

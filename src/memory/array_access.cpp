@@ -2,9 +2,9 @@
 
 #include "ir/expressions.h"
 #include "ir/forms.h"
-#include "ir/intrinsics.h"
 #include "ir/nodes.h"
 #include "ir/subwords.h"
+#include "memory/realigned_store.h"
 
 #include <algorithm>
 #include <map>
@@ -16,32 +16,19 @@ Expr word_constant(uint32_t value) {
     return make_const(UInt(32), value);
 }
 
-Expr plus(const Expr &index, int offset) {
-    if (const std::optional<int64_t> constant = as_const_int(index)) {
-        return make_const(Int(32), *constant + offset);
-    }
-    return offset == 0 ? index : Add::make(index, offset);
-}
-
-/// Moves the bits of `high:low` down by `shift`, which may be zero, and keeps the low word.
-Expr funnel_right(const Expr &high, const Expr &low, const Expr &shift) {
-    return (low >> shift) | ((high << word_constant(1)) << (word_constant(31) - shift));
-}
-
-/// Moves the bits of `high:low` up by `shift`, which may be zero, and keeps the high word.
-Expr funnel_left(const Expr &high, const Expr &low, const Expr &shift) {
-    return (high << shift) | ((low >> word_constant(1)) >> (word_constant(31) - shift));
-}
-
 }  // namespace
 
-Expr ArrayAccess::load(const Cluster &cluster, LowBits root) {
+Expr ArrayAccess::load(const Cluster &cluster, LowBits root, bool reads_blocks) {
     const Aligned aligned = align(cluster, root);
     const int lanes = static_cast<int>(cluster.offsets.size());
     const auto [lowest, highest] =
         std::minmax_element(cluster.offsets.begin(), cluster.offsets.end());
     const int words_spanned = (*highest - *lowest) / layout_.narrowest + 1;
 
+    if (reads_blocks && layout_.word.bits() == 32 && words_spanned >= 4 && words_spanned <= lanes &&
+        aligned.alignment <= layout_.narrowest) {
+        return load_blocks(cluster.root, cluster.offsets);
+    }
     if (aligned.alignment >= layout_.narrowest &&
         (!layout_.has_element_access || words_spanned < lanes)) {
         return load_aligned(aligned);
@@ -112,13 +99,45 @@ Expr ArrayAccess::load_shifted(const Expr &root, const std::vector<int> &offsets
 
     const Expr low = concat({words.begin(), words.end() - 1}),
                high = concat({words.begin() + 1, words.end()});
-    const Expr lined_up = funnel_right(high, low, first.shift);
+    return pick_elements(funnel_right(high, low, first.shift), offsets);
+}
+
+/// Elements of unknown alignment: the 16-byte blocks that hold them, shifted into line.
+Expr ArrayAccess::load_blocks(const Expr &root, const std::vector<int> &offsets) {
+    constexpr int block_words = widest_access / 4;
+    const auto [lowest, highest] = std::minmax_element(offsets.begin(), offsets.end());
+    const int count = (*highest - *lowest) / layout_.narrowest + 1;
+    const Field first = field_at(lets_.bind(plus(root, *lowest)));
+    const int needed = count + (first.shift.defined() ? 1 : 0);
+
+    // A block past the last element might lie past the end, so that one is read again.
+    const Expr first_block = lets_.bind(divided_by(first.index, block_words));
+    const Expr last_block = lets_.bind(divided_by(plus(root, *highest), layout_.widest));
+    std::vector<Expr> blocks;
+    for (int i = 0; i * block_words < needed + block_words - 1; i++) {
+        const Expr block =
+            i * layout_.widest <= *highest - *lowest ? plus(first_block, i) : last_block;
+        blocks.push_back(load_words(layout_.word.with_lanes(block_words),
+                                    VectorIndex{block, block_words}.make()));
+    }
+    const Expr words = skip_lanes(lanes_from(concat(blocks), 0, needed + block_words - 1),
+                                  first.index, block_words, lets_);
+    return pick_elements(
+        first.shift.defined()
+            ? funnel_right(lanes_from(words, 1, count), lanes_from(words, 0, count), first.shift)
+            : words,
+        offsets);
+}
+
+/// `words` start with the lowest of `offsets`.
+Expr ArrayAccess::pick_elements(const Expr &words, const std::vector<int> &offsets) const {
+    const int lowest = *std::min_element(offsets.begin(), offsets.end());
     std::vector<int> picks = offsets;
     for (int &pick : picks) {
-        pick -= *lowest;
+        pick -= lowest;
     }
-    return Shuffle::make(
-        {as_bits_of(layout_.element.with_lanes(count * layout_.narrowest), lined_up)}, picks);
+    const int elements = words.type().lanes() * layout_.elements_per_word;
+    return Shuffle::make({as_bits_of(layout_.element.with_lanes(elements), words)}, picks);
 }
 
 Expr ArrayAccess::load_element(const Expr &index) {
@@ -129,7 +148,8 @@ Expr ArrayAccess::load_element(const Expr &index) {
     return field.extract(load_words(field.word, field.index));
 }
 
-Stmt ArrayAccess::store(const Cluster &cluster, LowBits root, const Expr &values) {
+ArrayAccess::Stores ArrayAccess::store(const Cluster &cluster, LowBits root, const Expr &values,
+                                       bool has_neighbours) {
     // Of several lanes with one address, the last wins.
     std::map<int, int> lane_at;
     for (size_t i = 0; i < cluster.offsets.size(); i++) {
@@ -143,25 +163,48 @@ Stmt ArrayAccess::store(const Cluster &cluster, LowBits root, const Expr &values
     }
 
     const Aligned aligned = align(sorted, root);
-    if (aligned.alignment >= layout_.narrowest) {
-        return store_aligned(aligned, lanes, values);
+    const int count = static_cast<int>(lanes.size());
+    if (sorted.offsets.back() - sorted.offsets.front() + 1 == count &&
+        is_worth_realigning(layout_, count, aligned.alignment)) {
+        return store_run(plus(sorted.root, sorted.offsets[0]), lanes, values, has_neighbours);
     }
     std::vector<Stmt> stores;
-    size_t stored = 0;
+    if (aligned.alignment >= layout_.narrowest) {
+        stores.push_back(store_aligned(aligned, lanes, values));
+    } else {
+        for (size_t i = 0; i < lanes.size(); i++) {
+            stores.push_back(
+                store_element(plus(sorted.root, sorted.offsets[i]), lane_of(values, lanes[i])));
+        }
+    }
+    const Stmt all = Block::make(stores);
+    return {all, all};
+}
+
+/// `lanes` says which lane of `values` goes to each of the elements from `first` on.
+ArrayAccess::Stores ArrayAccess::store_run(const Expr &first, const std::vector<int> &lanes,
+                                           const Expr &values, bool has_neighbours) {
     const int count = static_cast<int>(lanes.size());
-    const bool is_dense = sorted.offsets.back() - sorted.offsets.front() + 1 == count;
-    if (is_dense && count >= layout_.narrowest * (layout_.has_element_access ? 2 : 1)) {
-        stored = align_down(count, layout_.narrowest);
-        const std::vector<int> whole_words(lanes.begin(),
-                                           lanes.begin() + align_down(count, layout_.narrowest));
-        stores.push_back(store_shifted(plus(sorted.root, sorted.offsets[0]),
-                                       Shuffle::make({values}, whole_words)));
+    const int in_words = align_down(count, layout_.narrowest);
+    const Expr start = lets_.bind(first, "first");
+    const RealignedStore run(
+        buffer_, layout_, start,
+        lets_.bind(Shuffle::make({values}, {lanes.begin(), lanes.begin() + in_words}),
+                   buffer_.name));
+    Stores stores;
+    if (has_neighbours && RealignedStore::gains_from_neighbours(layout_, in_words)) {
+        stores.all = run.with_neighbours(stores.usual);
+    } else {
+        stores.all = stores.usual = run.alone();
     }
-    for (size_t i = stored; i < lanes.size(); i++) {
-        stores.push_back(
-            store_element(plus(sorted.root, sorted.offsets[i]), lane_of(values, lanes[i])));
+    // An output is often aligned where its inputs are not.
+    const int chunk = RealignedStore::chunk_for(layout_, in_words);
+    stores.all = IfThenElse::make((start & (chunk - 1)) == 0, run.aligned(), stores.all);
+    for (int i = in_words; i < count; i++) {
+        const Stmt store = store_element(plus(start, i), lane_of(values, lanes[i]));
+        stores = {Block::make(stores.all, store), Block::make(stores.usual, store)};
     }
-    return Block::make(stores);
+    return stores;
 }
 
 /// `aligned.positions` ascend, and `lanes` says which lane of `values` goes to each.
@@ -200,42 +243,9 @@ Stmt ArrayAccess::store_aligned(const Aligned &aligned, const std::vector<int> &
         }
     }
     for (const auto &[start, word] : partial_words) {
-        stores.push_back(store_bits(chunk_index(aligned, {start, layout_.narrowest}),
+        stores.push_back(store_bits(buffer_, chunk_index(aligned, {start, layout_.narrowest}),
                                     word_constant(word.mask), word.bits));
     }
-    return Block::make(stores);
-}
-
-/// Whole words of narrow elements, at an index of unknown alignment. All but the two ends are
-/// still stored as words.
-Stmt ArrayAccess::store_shifted(const Expr &first, const Expr &values) {
-    const Field field = field_at(first);
-    const int lanes = values.type().lanes(), per_word = layout_.narrowest, count = lanes / per_word;
-    const Expr elements = lets_.bind(values, buffer_.name);
-    const Expr words = lets_.bind(as_bits_of(UInt(32, count), elements), buffer_.name);
-
-    std::vector<Stmt> stores;
-    for (int i = 1; i < count; i++) {
-        const Expr word = funnel_left(lane_of(words, i), lane_of(words, i - 1), field.shift);
-        stores.push_back(store_words(word, plus(field.index, i)));
-    }
-    if (layout_.has_element_access) {
-        // Between them, the ends hold one word's worth of elements.
-        for (int i = 0; i < per_word; i++) {
-            const Expr in_head =
-                lets_.bind(field.shift < word_constant(32 - i * layout_.element.bits()));
-            const int tail = lanes - per_word + i;
-            stores.push_back(
-                store_words(select(in_head, lane_of(elements, i), lane_of(elements, tail)),
-                            first + select(in_head, i, tail)));
-        }
-        return Block::make(stores);
-    }
-    const Expr head = lets_.bind(word_constant(~0U) << field.shift, "mask");
-    const Expr tail = funnel_left(word_constant(0), lane_of(words, count - 1), field.shift);
-    stores.push_back(store_bits(field.index, head, lane_of(words, 0) << field.shift));
-    stores.push_back(IfThenElse::make(field.shift != word_constant(0),
-                                      store_bits(plus(field.index, count), ~head, tail)));
     return Block::make(stores);
 }
 
@@ -244,18 +254,8 @@ Stmt ArrayAccess::store_element(const Expr &index, const Expr &value) {
         return store_words(value, index);
     }
     const Field field = field_at(index);
-    return store_bits(field.index, word_constant(element_mask()) << field.shift,
+    return store_bits(buffer_, field.index, word_constant(element_mask()) << field.shift,
                       zero_extended_bits(value) << field.shift);
-}
-
-/// Clears only the bits that end up clear. Halide lets two threads store the same value to one
-/// element, and neither may read back anything else in between.
-Stmt ArrayAccess::store_bits(const Expr &index, const Expr &mask, const Expr &bits) {
-    const Expr word = lets_.bind(index, "word"), set = lets_.bind(bits, "bits");
-    return Block::make(
-        Evaluate::make(
-            make_intrinsic(Intrinsic::AtomicAnd, UInt(32), {buffer_.name, word, ~mask | set})),
-        Evaluate::make(make_intrinsic(Intrinsic::AtomicOr, UInt(32), {buffer_.name, word, set})));
 }
 
 Field ArrayAccess::field_at(const Expr &index) {

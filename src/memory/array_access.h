@@ -16,12 +16,19 @@ public:
     ArrayAccess(BufferRef buffer, const Layout &layout, Bindings &lets)
         : buffer_(std::move(buffer)), layout_(layout), lets_(lets) {}
 
-    /// May read other elements too, but only from 16-byte blocks that lie between its own.
-    Expr load(const Cluster &cluster, LowBits root);
+    /// May read other elements too, but only from 16-byte blocks that lie between its own. With
+    /// `reads_blocks` it does so even where their alignment is unknown.
+    Expr load(const Cluster &cluster, LowBits root, bool reads_blocks);
+
+    struct Stores {
+        Stmt all;
+        Stmt usual;  ///< Those that most threads make, unless they turn out to be aligned.
+    };
 
     /// Changes no other element, whichever thread owns it. `values` is trivial, and holds the
-    /// cluster's lanes from `cluster.first_lane` on.
-    Stmt store(const Cluster &cluster, LowBits root, const Expr &values);
+    /// cluster's lanes from `cluster.first_lane` on. With `has_neighbours`, the threads of a
+    /// subgroup may store each other's elements.
+    Stores store(const Cluster &cluster, LowBits root, const Expr &values, bool has_neighbours);
 
     Field field_at(const Expr &index);
 
@@ -37,11 +44,13 @@ private:
     Expr chunk_index(const Aligned &aligned, const Chunk &chunk);
     Expr load_aligned(const Aligned &aligned);
     Expr load_shifted(const Expr &root, const std::vector<int> &offsets);
+    Expr load_blocks(const Expr &root, const std::vector<int> &offsets);
+    Expr pick_elements(const Expr &words, const std::vector<int> &offsets) const;
     Expr load_element(const Expr &index);
     Stmt store_aligned(const Aligned &aligned, const std::vector<int> &lanes, const Expr &values);
-    Stmt store_shifted(const Expr &first, const Expr &values);
+    Stores store_run(const Expr &first, const std::vector<int> &lanes, const Expr &values,
+                     bool has_neighbours);
     Stmt store_element(const Expr &index, const Expr &value);
-    Stmt store_bits(const Expr &index, const Expr &mask, const Expr &bits);
 
     Expr load_words(Type type, const Expr &index) const;
     Stmt store_words(const Expr &value, const Expr &index) const;

@@ -41,7 +41,7 @@ private:
         }
         layout.widest = std::clamp(uses.widest, layout.elements_per_word, layout.widest);
         layout.narrowest = layout.widest;
-        layout.has_element_access = false;
+        layout.has_element_access = layout.has_byte_pairs = false;
         layouts_.emplace(op, layout);
         return op;
     }
@@ -115,11 +115,18 @@ Layout device_layout(Type element, const DeviceProfile &device) {
     }
     const bool has_element_access = device.feature_for(element.with_code(Type::UInt)).is_present;
     const int per_word = 4 / element.bytes();
-    return {element, UInt(32), per_word, per_word, widest, has_element_access};
+    return {element,
+            UInt(32),
+            per_word,
+            per_word,
+            widest,
+            has_element_access,
+            element.bits() == 8 && has_element_access && device.int16.is_present};
 }
 
 Layout private_layout(Type element) {
-    return {element, element.with_bits(std::max(32, element.bits())), 1, 1, 1, false};
+    const bool is_widened = !element.is_float() && element.bits() < 32;
+    return {element, is_widened ? element.with_bits(32) : element, 1, 1, 1, false};
 }
 
 std::map<const Allocate *, Layout> shared_layouts(const Stmt &kernel, const DeviceProfile &device,

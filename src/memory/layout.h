@@ -14,7 +14,8 @@ struct Layout {
     int elements_per_word;
     int narrowest;  ///< The size of the smallest access made of words.
     int widest;
-    bool has_element_access;  ///< Whether an element smaller than a word can be accessed alone.
+    bool has_element_access;      ///< Whether an element smaller than a word can be accessed alone.
+    bool has_byte_pairs = false;  ///< Whether two bytes can be accessed as one uint16.
 
     int words_in(int elements) const { return elements / elements_per_word; }
 };

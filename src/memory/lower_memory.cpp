@@ -8,6 +8,7 @@
 #include "ir/nodes.h"
 #include "ir/subwords.h"
 #include "memory/array_access.h"
+#include "memory/realigned_store.h"
 
 namespace lanewise {
 namespace {
@@ -17,7 +18,11 @@ public:
     LowerMemory(const Stmt &kernel, const DeviceProfile &device, const std::vector<LowBits> &words,
                 AccessLog *log)
         : AddressTracker(words), device_(device), shared_(shared_layouts(kernel, device, words)),
-          log_(log) {}
+          log_(log) {
+        if (device.has_subgroup_shuffles) {
+            shared_with_neighbours_ = buffers_written_once(kernel);
+        }
+    }
 
 private:
     using AddressTracker::visit;
@@ -54,7 +59,9 @@ private:
         for (const Cluster &cluster : clusters) {
             Bindings own_lets;
             ArrayAccess array(op, layout, own_lets);
-            const Expr value = array.load(cluster, graph()[cluster.bits]);
+            const Expr value =
+                array.load(cluster, graph()[cluster.bits],
+                           device_.has_subgroup_shuffles && !allocation_of(op->name));
             parts.push_back(own_lets.wrap(value));
             if (!is_const_one(predicate)) {
                 parts.back() = if_then_else(lane_of(predicate, cluster.first_lane), parts.back(),
@@ -69,20 +76,23 @@ private:
         Bindings lets;
         const Expr predicate = lets.bind(mutate(op->predicate));
         const Expr values = lets.bind(mutate(op->value), op->name);
-        std::vector<Stmt> parts;
+        std::vector<Stmt> parts, usual;
         const std::vector<Cluster> clusters = clusters_of(op->index, op->predicate, lets);
         for (const Cluster &cluster : clusters) {
             Bindings own_lets;
             ArrayAccess array(op, layout, own_lets);
-            const Stmt store = array.store(cluster, graph()[cluster.bits], values);
-            parts.push_back(own_lets.wrap(store));
+            const ArrayAccess::Stores stores =
+                array.store(cluster, graph()[cluster.bits], values,
+                            shared_with_neighbours_.count(op->name) != 0);
+            parts.push_back(own_lets.wrap(stores.all));
+            usual.push_back(stores.usual);
             if (!is_const_one(predicate)) {
                 parts.back() =
                     IfThenElse::make(lane_of(predicate, cluster.first_lane), parts.back());
             }
         }
-        return lets.wrap(
-            logged(op, MemoryAccess::Kind::Store, op->value.type(), clusters, Block::make(parts)));
+        logged(op, MemoryAccess::Kind::Store, op->value.type(), clusters, Block::make(usual));
+        return lets.wrap(Block::make(parts));
     }
 
     template <typename Access, typename Lowered>
@@ -126,6 +136,7 @@ private:
 
     const DeviceProfile &device_;
     std::map<const Allocate *, Layout> shared_;
+    std::set<std::string> shared_with_neighbours_;
     AccessLog *log_;
 };
 

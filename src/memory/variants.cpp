@@ -1,8 +1,11 @@
 #include "memory/variants.h"
 
 #include "ir/bindings.h"
+#include "ir/expressions.h"
+#include "ir/kernel.h"
 #include "memory/access_plan.h"
 #include "memory/addresses.h"
+#include "memory/realigned_store.h"
 
 #include <algorithm>
 
@@ -13,15 +16,16 @@ namespace {
 struct Want {
     LowBitsGraph::Node node;
     int bits;
-    bool is_store;
+    int accesses_saved;  // at most
 };
 
 class FindWants : public AddressTracker {
 public:
-    FindWants() : AddressTracker({}) {}
+    explicit FindWants(const DeviceProfile &device) : AddressTracker({}), device_(device) {}
 
     using AddressTracker::graph;
     const std::vector<Want> &wants() const { return wants_; }
+    const std::set<std::string> &wide_stores() const { return wide_stores_; }
 
 private:
     using AddressTracker::visit;
@@ -56,17 +60,25 @@ private:
             }
             const int widest = widest_access / type.bytes();
             int size = 1;
-            for (const Chunk &chunk :
-                 is_store ? plan_stores(positions, widest) : plan_loads(positions, 1, widest)) {
+            const std::vector<Chunk> chunks =
+                is_store ? plan_stores(positions, widest) : plan_loads(positions, 1, widest);
+            for (const Chunk &chunk : chunks) {
                 size = std::max(size, chunk.size);
             }
             if (size * type.bytes() >= 4 && size > 1) {
-                wants_.push_back({cluster.bits, ctz64(size), is_store});
+                wants_.push_back({cluster.bits, ctz64(size),
+                                  static_cast<int>(positions.size() - chunks.size())});
+                if (is_store && RealignedStore::gains_from_neighbours(
+                                    device_layout(type.element_of(), device_), size)) {
+                    wide_stores_.insert(op->name);
+                }
             }
         }
     }
 
+    const DeviceProfile &device_;
     std::vector<Want> wants_;
+    std::set<std::string> wide_stores_;
 };
 
 /// The weakest of the likely facts that still serve `wants` as well as all of them would.
@@ -104,27 +116,41 @@ Assumptions weakest_assumptions(LowBitsGraph &graph, const std::vector<Want> &wa
     return assumptions;
 }
 
-bool same(const Assumptions &a, const Assumptions &b) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const auto &x, const auto &y) {
-        return x.word == y.word && x.modulus == y.modulus;
+/// A variant doubles the code. A long kernel with a few short vectors would not run any faster.
+bool is_worth_a_variant(const Stmt &kernel, LowBitsGraph &graph, const std::vector<Want> &wants,
+                        const std::vector<ArgumentFacts> &words) {
+    constexpr int64_t most_operations_per_saved_access = 100;
+    graph.reevaluate(known_low_bits(words, {}));
+    int64_t saved = 0;
+    for (const Want &want : wants) {
+        saved += graph[want.node].count < want.bits ? want.accesses_saved : 0;
+    }
+    int64_t operations = 0;
+    for_each_device_node(kernel, [&](const Expr &e, const std::string & /*func*/) {
+        operations += is_elementwise(e) ? e.type().lanes() : 0;
     });
+    return operations <= saved * most_operations_per_saved_access;
 }
 
 }  // namespace
 
-std::vector<Assumptions> plan_variants(const Stmt &kernel,
+std::vector<VariantPlan> plan_variants(const Stmt &kernel, const DeviceProfile &device,
                                        const std::vector<ArgumentFacts> &words) {
-    FindWants finder;
+    FindWants finder(device);
     finder.apply(kernel);
-    std::vector<Want> stores;
-    std::copy_if(finder.wants().begin(), finder.wants().end(), std::back_inserter(stores),
-                 [](const Want &want) { return want.is_store; });
-
-    std::vector<Assumptions> variants{weakest_assumptions(finder.graph(), finder.wants(), words),
-                                      weakest_assumptions(finder.graph(), stores, words),
-                                      {}};
-    variants.erase(std::unique(variants.begin(), variants.end(), same), variants.end());
-    return variants;
+    Assumptions aligned = weakest_assumptions(finder.graph(), finder.wants(), words);
+    if (aligned.empty() || !is_worth_a_variant(kernel, finder.graph(), finder.wants(), words)) {
+        return {VariantPlan()};
+    }
+    std::vector<VariantPlan> plans{{std::move(aligned), false}};
+    const std::set<std::string> once = buffers_written_once(kernel);
+    if (std::any_of(once.begin(), once.end(), [&](const std::string &name) {
+            return finder.wide_stores().count(name) != 0;
+        })) {
+        plans.push_back({{}, true});
+    }
+    plans.emplace_back();
+    return plans;
 }
 
 std::vector<LowBits> known_low_bits(const std::vector<ArgumentFacts> &words,

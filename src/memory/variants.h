@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/profile.h"
 #include "memory/low_bits.h"
 
 namespace lanewise {
@@ -19,13 +20,19 @@ struct Assumption {
 
 using Assumptions = std::vector<Assumption>;
 
+/// What one variant may count on.
+struct VariantPlan {
+    Assumptions assumptions;
+    bool has_subgroup_shuffles = false;  ///< Such a variant also loads whole 16-byte blocks.
+};
+
 /// The variants worth compiling, best first: one that aligns all the accesses that it can, one
-/// that aligns the stores, and one that assumes nothing. Each assumes no more than it uses, and no
-/// two are the same.
+/// whose threads realign wide stores between them, and one that counts on nothing.
 ///
-/// For `out(x, y) = in(x + 1, y)` on bytes, the first variant assumes that the offsets and the row
-/// strides of both buffers are multiples of 16, and the second assumes that only of `out`.
-std::vector<Assumptions> plan_variants(const Stmt &kernel, const std::vector<ArgumentFacts> &words);
+/// The first assumes no more than it uses. For `out(x, y) = in(x + 1, y)` on bytes, that is that
+/// the offsets and the row strides of both buffers are multiples of 16.
+std::vector<VariantPlan> plan_variants(const Stmt &kernel, const DeviceProfile &device,
+                                       const std::vector<ArgumentFacts> &words);
 
 /// What a variant knows of each word.
 std::vector<LowBits> known_low_bits(const std::vector<ArgumentFacts> &words,

@@ -25,6 +25,8 @@ bool ignores_upper_bits(const Expr &e, size_t i) {
 
 class WidenNarrowTypes : public ScopedMutator<ConstantInterval> {
 public:
+    explicit WidenNarrowTypes(Registers registers) : registers_(registers) {}
+
     using ScopedMutator::mutate;
     Expr mutate(const Expr &e) override { return exact(e).value; }
 
@@ -40,14 +42,14 @@ private:
     Stmt visit(const Store *op) override {
         const Type type = op->value.type();
         const Expr wide = widen(op->value).value;
-        const Expr value = is_narrow(type) ? Cast::make(type, wide) : wide;
+        const Expr value = registers_.is_narrow(type) ? Cast::make(type, wide) : wide;
         return make_store(op, value, mutate(op->index), mutate(op->predicate), op->alignment);
     }
 
     Widened exact(const Expr &e) { return widen(e).exact(e.type()); }
 
     Widened widen(const Expr &e) {
-        const Type type = register_type(e.type());
+        const Type type = registers_.type_for(e.type());
         switch (e.node_type()) {
         case IRNodeType::IntImm:
             return constant(e, e.as<IntImm>()->value);
@@ -74,8 +76,8 @@ private:
             return widen_cast(e.as<Cast>());
         case IRNodeType::Reinterpret: {
             const Expr source = e.as<Reinterpret>()->value;
-            if (is_narrow(source.type()) || is_narrow(e.type())) {
-                return reinterpret_widened(widen(source), source.type(), e.type());
+            if (registers_.is_narrow(source.type()) || registers_.is_narrow(e.type())) {
+                return reinterpret_widened(widen(source), source.type(), e.type(), registers_);
             }
             return {Reinterpret::make(type, widen(source).value)};
         }
@@ -101,14 +103,15 @@ private:
         }
     }
 
-    static Widened constant(const Expr &e, int64_t value) {
-        return {is_narrow(e.type()) ? make_const(register_type(e.type()), value) : e,
+    Widened constant(const Expr &e, int64_t value) const {
+        return {registers_.is_narrow(e.type()) ? make_const(registers_.type_for(e.type()), value)
+                                               : e,
                 ConstantInterval::single_point(value)};
     }
 
     Widened widen_cast(const Cast *op) {
-        const Type from = op->value.type(), to = register_type(op->type);
-        if (from.is_float() && is_narrow(op->type)) {
+        const Type from = op->value.type(), to = registers_.type_for(op->type);
+        if (from.is_float() && registers_.is_narrow(op->type)) {
             return Widened(Cast::make(Int(32, to.lanes()), widen(op->value).value)).as(to);
         }
         const bool truncates = op->type.is_int_or_uint() && op->type.bits() <= from.bits();
@@ -148,17 +151,21 @@ private:
         }
         const auto *call = e.as<Call>();
         const Expr value =
-            call ? Call::make(register_type(e.type()), call->name, operands, call->call_type)
+            call ? Call::make(registers_.type_for(e.type()), call->name, operands, call->call_type)
                  : with_operands(e, operands, e.type().lanes());
         return {value, range_of_operation(e, ranges)};
     }
+
+    Registers registers_;
 };
 
 class WidenedVerifier : public DeviceCodeMutator {
 public:
+    explicit WidenedVerifier(Registers registers) : registers_(registers) {}
+
     using DeviceCodeMutator::mutate;
     Expr mutate(const Expr &e) override {
-        if (is_narrow(e.type())) {
+        if (registers_.is_narrow(e.type())) {
             internal_error("{} is still computed in {}", e, e.type());
         }
         const auto *cast = e.as<Cast>();
@@ -173,16 +180,18 @@ private:
         mutate(op->index);
         return op;
     }
+
+    Registers registers_;
 };
 
 }  // namespace
 
-Stmt widen_narrow_types(const Stmt &kernel) {
-    return WidenNarrowTypes().apply(kernel);
+Stmt widen_narrow_types(const Stmt &kernel, Registers registers) {
+    return WidenNarrowTypes(registers).apply(kernel);
 }
 
-void verify_widened(const Stmt &kernel) {
-    WidenedVerifier().apply(kernel);
+void verify_widened(const Stmt &kernel, Registers registers) {
+    WidenedVerifier(registers).apply(kernel);
 }
 
 }  // namespace lanewise

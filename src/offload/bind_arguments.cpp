@@ -132,18 +132,29 @@ private:
         return find_buffer(name) ? ModulusRemainder() : known;
     }
 
+    void note_alignment(const std::string &name, Type type, const Parameter &param) {
+        if (const BufferState *buffer = find_buffer(name)) {
+            KernelArguments::BufferArgument &argument = arguments_.buffers[buffer->position];
+            argument.element_bytes = type.bytes();
+            argument.is_aligned |=
+                param.defined() && param.host_alignment() % table::range_alignment == 0;
+        }
+    }
+
     Expr visit(const Load *op) override {
         const BufferState *buffer = find_buffer(op->name);
         if (buffer && (op->image.defined() || op->param.defined())) {
             arguments_.buffers[buffer->position].handle =
                 buffer_handle(op->name, op->image, op->param);
         }
+        note_alignment(op->name, op->type, op->param);
         const Expr predicate = mutate(op->predicate);
         return make_load(op, op->type, mutate_index(op->name, op->index), predicate,
                          alignment(op->name, op->alignment));
     }
 
     Stmt visit(const Store *op) override {
+        note_alignment(op->name, op->value.type(), op->param);
         const Expr predicate = mutate(op->predicate);
         const Expr value = mutate(op->value);
         return make_store(op, value, mutate_index(op->name, op->index), predicate,

@@ -10,6 +10,10 @@ struct KernelArguments {
         std::string name;
         Expr handle;      // its halide_buffer_t on the host
         uint32_t access;  // a set of table::Access
+
+        /// Whether its first element is known to start a 16-byte block. The runtime sees to it.
+        bool is_aligned = false;
+        int element_bytes = 1;
     };
 
     std::vector<BufferArgument> buffers;

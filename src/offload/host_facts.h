@@ -10,9 +10,16 @@ namespace lanewise {
 /// What the lets around a point of the host's code say about its integers.
 class HostFacts {
 public:
+    /// `constraints` hold for the sizes and strides that the caller gives.
+    explicit HostFacts(std::map<std::string, ModulusRemainder> constraints = {})
+        : constraints_(std::move(constraints)) {}
+
     /// `value` is undefined for a loop variable.
     void push(const std::string &name, const Expr &value);
     void pop(const std::string &name);
+
+    /// Marks as aligned the buffers that the pipeline allocates itself.
+    void note_allocated_buffers(KernelArguments &arguments) const;
 
     /// One entry for each word that a shader may read.
     std::vector<ArgumentFacts> of_words(const KernelArguments &arguments) const;
@@ -23,6 +30,7 @@ public:
 private:
     ArgumentFacts of(const Expr &value) const;
 
+    std::map<std::string, ModulusRemainder> constraints_;
     Scope<Expr> lets_;
     Scope<ModulusRemainder> proven_;
     Scope<ModulusRemainder> likely_;

@@ -89,8 +89,13 @@ private:
 
 VariantEntry entry_of(const ShaderVariant &variant, LaunchWords &words) {
     VariantEntry entry;
-    for (const Assumption &assumption : variant.assumptions) {
+    for (const Assumption &assumption : variant.plan.assumptions) {
         entry.preconditions.push_back(precondition_of(assumption));
+    }
+    if (variant.plan.has_subgroup_shuffles) {
+        // It reads whole blocks, which only a variant with a precondition may. This one always
+        // holds.
+        entry.preconditions.push_back({0, 0, 0});
     }
     entry.spirv = variant.shader.spirv;
     for (const Expr &value : variant.shader.specializations) {
@@ -101,6 +106,7 @@ VariantEntry entry_of(const ShaderVariant &variant, LaunchWords &words) {
     const Expr shared_bytes = cast<int32_t>(min(variant.shader.shared_bytes, most));
     entry.shared_bytes_word = words.index_of(shared_bytes);
     entry.features = variant.shader.features;
+    entry.float_controls = variant.shader.float_controls;
     entry.array_lengths = variant.shader.array_lengths;
     entry.fixed_shared_bytes = as_const_int(simplify(shared_bytes)).value_or(0);
     const KernelLoops loops = find_kernel_loops(variant.ir);
@@ -116,7 +122,7 @@ VariantEntry entry_of(const ShaderVariant &variant, LaunchWords &words) {
 std::vector<BindingEntry> bindings_of(const KernelArguments &arguments, bool has_checks) {
     std::vector<BindingEntry> bindings;
     for (const KernelArguments::BufferArgument &buffer : arguments.buffers) {
-        bindings.push_back({buffer.name, buffer.access, table::Role::Buffer});
+        bindings.push_back({buffer.name, buffer.access, table::Role::Buffer, 0, buffer.is_aligned});
     }
     if (arguments.shader_words() > table::push_constant_words) {
         bindings.push_back({spill_buffer, table::Read, table::Role::Uniforms});

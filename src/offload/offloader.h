@@ -9,7 +9,7 @@
 namespace lanewise {
 
 struct ShaderVariant {
-    Assumptions assumptions;
+    VariantPlan plan;
     Stmt ir;
     Shader shader;
 };

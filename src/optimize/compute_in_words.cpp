@@ -39,7 +39,8 @@ bool fills_words(Type type) {
 }
 
 Forms from_packed(const Expr &plain, const Expr &packed) {
-    const bool is_bytes = packed.defined() && plain.type().element_of() == UInt(8);
+    const bool is_bytes =
+        packed.defined() && plain.type().element_of() == UInt(8) && fills_words(plain.type());
     return {plain, packed,
             is_bytes ? std::optional(PairedLanes::of_packed_bytes(packed)) : std::nullopt};
 }
@@ -107,7 +108,9 @@ private:
 
     Forms forms_of_reinterpret(const Reinterpret *op) {
         const Forms source = forms_of(op->value);
-        const Expr bits = source.packed.defined() ? source.packed : source.cheapest_plain();
+        const Expr bits = source.packed.defined() && fills_words(op->value.type())
+                              ? source.packed
+                              : source.cheapest_plain();
         const Expr plain = bits.type() == op->type ? bits : Reinterpret::make(op->type, bits);
         const bool unpacks = fills_words(op->type) && bits.type().element_of() == UInt(32);
         return from_packed(plain, unpacks ? bits : Expr());

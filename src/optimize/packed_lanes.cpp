@@ -57,25 +57,27 @@ std::optional<PairedLanes> binary_operation(const Expr &e, const PairedLanes &a,
 
 Expr shuffle_packed(const Shuffle *op, const std::vector<Expr> &sources) {
     const int per_word = 32 / op->type.bits();
-    if (op->type.lanes() % per_word != 0) {
+    const auto fills_words = [&](const Expr &source) {
+        return source.type().lanes() % per_word == 0;
+    };
+    if (!std::all_of(op->vectors.begin(), op->vectors.end() - 1, fills_words) ||
+        op->type.lanes() < per_word) {
         return {};
     }
     const int skipped = op->indices[0] % per_word;
     std::vector<int> first_words;
-    for (auto run = op->indices.begin(); run != op->indices.end(); run += per_word) {
-        const auto gap =
-            std::adjacent_find(run, run + per_word, [](int a, int b) { return b != a + 1; });
-        if (gap != run + per_word || *run % per_word != skipped) {
+    std::vector<int> next_words;
+    for (auto run = op->indices.begin(), end = run; run != op->indices.end(); run = end) {
+        end = run + std::min<ptrdiff_t>(per_word, op->indices.end() - run);
+        const auto gap = std::adjacent_find(run, end, [](int a, int b) { return b != a + 1; });
+        if (gap != end || *run % per_word != skipped) {
             return {};
         }
         first_words.push_back(*run / per_word);
+        next_words.push_back(*(end - 1) / per_word);
     }
     if (skipped == 0) {
         return Shuffle::make(sources, first_words);
-    }
-    std::vector<int> next_words = first_words;
-    for (int &word : next_words) {
-        word++;
     }
     Bindings lets;
     const Expr all = lets.bind(concat(sources), "words");

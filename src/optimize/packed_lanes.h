@@ -8,7 +8,8 @@
 namespace lanewise {
 
 /// The words, laid out as in memory, of a shuffle of vectors whose own words are `sources`.
-/// Undefined unless each word of the result is a run of source lanes.
+/// Undefined unless each word of the result is a run of source lanes. Where a vector ends
+/// inside a word, the rest of that word may be anything.
 Expr shuffle_packed(const Shuffle *op, const std::vector<Expr> &sources);
 
 /// A vector in 16-bit fields. The first half of the words has its even lanes, and the second half

@@ -36,6 +36,11 @@ Polynomial product_of(const Polynomial &a, const Polynomial &b) {
 
 }  // namespace
 
+Polynomial with_constant_added(Polynomial polynomial, int constant) {
+    add_term(polynomial, {}, static_cast<uint32_t>(constant));
+    return polynomial;
+}
+
 Polynomial Polynomials::of(const Expr &e) {
     Polynomial result = e.type() == Int(32) ? expand(e) : unknown();
     const auto is_long = [](const auto &term) { return term.first.size() > most_factors; };

@@ -7,6 +7,8 @@ namespace lanewise {
 /// A sum of products of unknowns, modulo 2^32: each sorted product, with its nonzero coefficient.
 using Polynomial = std::map<std::vector<int>, uint32_t>;
 
+Polynomial with_constant_added(Polynomial polynomial, int constant);
+
 /// Multiplies indices out, so that `(y + 1) * stride` and `y * stride + stride` compare equal.
 /// Equal polynomials mean equal values. What is not a sum or a product, or would have too many
 /// terms, becomes a new unknown.

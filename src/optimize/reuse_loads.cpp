@@ -4,17 +4,28 @@
 #include "ir/expressions.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/statements.h"
+#include "ir/subwords.h"
 #include "optimize/polynomials.h"
 
 namespace lanewise {
 namespace {
 
+/// Loads that start fewer than this many elements apart may be merged.
+constexpr int most_taps = 16;
+
+/// The elements that a load and those that reuse it need, counted from its own first one.
+struct Reach {
+    int begin;
+    int end;
+};
+
 /// Runs twice: once to find the loads that are repeated, and once to give those a let.
 class ReuseLoads : public DeviceCodeMutator {
 public:
-    ReuseLoads(const KernelMemory &memory, std::set<int> &repeated)
-        : memory_(memory), repeated_(repeated) {}
+    ReuseLoads(const KernelMemory &memory, std::map<int, Reach> &repeated)
+        : memory_(memory), repeated_(repeated), is_second_run_(!repeated.empty()) {}
 
     using DeviceCodeMutator::mutate;
 
@@ -26,12 +37,14 @@ public:
         std::vector<Step> steps;
         const ScopedValue<std::vector<Step> *> region(steps_, &steps);
         const size_t known = history_.size();
+        stretch_++;
         for (const Step &step : steps_of(s)) {
             append(step);
         }
         for (; history_.size() > known; history_.pop_back()) {
             loaded_.erase(history_.back());
         }
+        stretch_++;
         return assemble(steps);
     }
 
@@ -43,7 +56,8 @@ private:
 
     struct Loaded {
         int number;
-        Expr value;
+        int stretch;
+        Expr whole;  // all of its Reach, on the second run
     };
 
     void append(const Step &step) {
@@ -59,6 +73,7 @@ private:
         const ScopedValue<bool> eager(may_hoist_, s.as<Store>() != nullptr);
         Stmt rewritten = s.as<Atomic>() ? s : mutate_parts(s);
         steps_->emplace_back(std::move(rewritten));
+        stretch_ += s.as<Store>() ? 0 : 1;
     }
 
     Stmt visit(const For *op) override {
@@ -93,21 +108,50 @@ private:
         }
         const Address address{op->name, op->type, indices_.of(first),
                               ramp ? indices_.of(ramp->stride) : Polynomial()};
+        const int lanes = op->type.lanes();
         if (const auto found = loaded_.find(address); found != loaded_.end()) {
-            repeated_.insert(found->second.number);
-            return found->second.value;
+            return reuse(found->second, 0, lanes, op);
         }
         if (!may_hoist_ || expr_uses_vars(op->index, inner_lets_)) {
             return op;
         }
-        Loaded loaded{loads_++, op};
-        if (repeated_.count(loaded.number) != 0) {
+        // Wider elements are loaded one by one or in aligned chunks, which the emitter shares.
+        const bool is_narrow_run = ramp && is_const_one(ramp->stride) && op->type.bits() < 32;
+        for (int distance = 1; is_narrow_run && distance < std::min(lanes, most_taps); distance++) {
+            for (const int offset : {distance, -distance}) {
+                Address other = address;
+                std::get<2>(other) = with_constant_added(std::get<2>(other), -offset);
+                const auto found = loaded_.find(other);
+                if (found != loaded_.end() && found->second.stretch == stretch_) {
+                    return reuse(found->second, offset, lanes, op);
+                }
+            }
+        }
+
+        Loaded loaded{loads_++, stretch_, Expr()};
+        if (is_second_run_ && repeated_.count(loaded.number) != 0) {
+            const auto [begin, end] = repeated_.at(loaded.number);
+            const Expr index =
+                end - begin == lanes ? op->index : Ramp::make(plus(first, begin), 1, end - begin);
             const std::string name = fresh_name(op->name);
-            steps_->emplace_back(Bindings::Binding{name, op});
-            loaded.value = Variable::make(op->type, name);
+            const Expr load = make_load(op, op->type, index);
+            steps_->emplace_back(Bindings::Binding{name, load});
+            loaded.whole = Variable::make(load.type(), name);
         }
         history_.push_back(loaded_.emplace(address, loaded).first);
-        return loaded.value;
+        return loaded.whole.defined() ? reuse(loaded, 0, lanes, op) : op;
+    }
+
+    /// The value of `load`, which starts `offset` elements after `earlier`.
+    Expr reuse(const Loaded &earlier, int offset, int lanes, const Load *load) {
+        Reach &reach = repeated_.try_emplace(earlier.number, Reach{0, lanes}).first->second;
+        if (!is_second_run_) {
+            reach = {std::min(reach.begin, offset), std::max(reach.end, offset + lanes)};
+            return load;
+        }
+        return reach.end - reach.begin == lanes
+                   ? earlier.whole
+                   : Shuffle::make_slice(earlier.whole, offset - reach.begin, 1, lanes);
     }
 
     static bool is_plain_arithmetic(const Expr &index) {
@@ -115,7 +159,8 @@ private:
     }
 
     const KernelMemory &memory_;
-    std::set<int> &repeated_;
+    std::map<int, Reach> &repeated_;
+    bool is_second_run_;
 
     Polynomials indices_;
     Scope<> inner_lets_;
@@ -124,6 +169,7 @@ private:
     std::vector<Step> *steps_ = nullptr;
     bool may_hoist_ = false;
     int loads_ = 0;
+    int stretch_ = 0;  // counts the pieces of code that run from start to end if they run at all
 };
 
 }  // namespace
@@ -132,7 +178,7 @@ Stmt reuse_loads(const Stmt &kernel) {
     // A let comes to hold for the rest of its block, where it must not hide another.
     const Stmt unshadowed = uniquify_variable_names(kernel);
     const KernelMemory memory = find_kernel_memory(unshadowed);
-    std::set<int> repeated;
+    std::map<int, Reach> repeated;
     ReuseLoads(memory, repeated).apply(unshadowed);
     return repeated.empty() ? kernel : ReuseLoads(memory, repeated).apply(unshadowed);
 }

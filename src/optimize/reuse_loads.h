@@ -11,6 +11,9 @@ namespace lanewise {
 /// Indices are therefore multiplied out into polynomials, in which `(y + 1) * stride + x` and
 /// `y * stride + (x + stride)` are the same.
 ///
+/// Vectors of narrow elements that overlap, as the taps of a row do, become slices of one longer
+/// load. That happens only where all of them are sure to be loaded.
+///
 /// It is an optimization: a load moves at most to the start of its own statement, and never out of
 /// a lazy arm.
 Stmt reuse_loads(const Stmt &kernel);

@@ -21,26 +21,6 @@ std::string c_type_name(Type type) {
     return type.is_scalar() ? element : fmt::format("{}{}", element, type.lanes());
 }
 
-/// The upper half of a 32-bit product, from the products of 16-bit halves.
-Expr multiply_high_by_halves(const Expr &left, const Expr &right) {
-    const Type type = left.type();
-    const Type word = type.with_code(Type::UInt);
-    Bindings lets;
-    const Expr a = lets.bind(cast(word, left));
-    const Expr b = lets.bind(cast(word, right));
-    const Expr half = make_const(word, 16);
-    const Expr mask = make_const(word, 0xffff);
-    const Expr lower = ((a & mask) * (b & mask)) >> half;
-    const Expr middle = lets.bind((a >> half) * (b & mask) + lower);
-    const Expr other_middle = (a & mask) * (b >> half) + (middle & mask);
-    Expr high = (a >> half) * (b >> half) + (middle >> half) + (other_middle >> half);
-    if (type.is_int()) {
-        const Expr sign = make_const(word, 31);
-        high = high - (a >> sign) * b - (b >> sign) * a;
-    }
-    return lets.wrap(cast(type, high));
-}
-
 class OperationAdapter : public DeviceCodeMutator {
 public:
     explicit OperationAdapter(const DeviceProfile::Printer::Functions &functions)
@@ -77,6 +57,12 @@ private:
         if (intrinsic_of(op) == Intrinsic::MultiplyHigh) {
             return functions_.multiply_high.empty() ? multiply_high_by_halves(args[0], args[1])
                                                     : builtin(functions_.multiply_high, args);
+        }
+        if (intrinsic_of(op) == Intrinsic::Negate) {
+            return Mul::make(args[0], make_const(op->type, -1));
+        }
+        if (intrinsic_of(op) == Intrinsic::FusesMultiplyAdd) {
+            return const_false();
         }
         if (is_math_call(op, "fma")) {
             return builtin(functions_.multiply_add, args);

@@ -80,6 +80,13 @@ void query_further_limits(Adapter &adapter, const Extensions &extensions) {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
     auto control = tagged<VkPhysicalDeviceSubgroupSizeControlProperties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+    auto floats = tagged<VkPhysicalDeviceFloatControlsProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+    auto driver = tagged<VkPhysicalDeviceDriverProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    const bool has_1_2 = adapter.info.vulkan_minor >= 2;
+    adapter.needs_float_controls_extension =
+        !has_1_2 && extensions.has(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
     buffers.maxBufferSize = UINT64_MAX;
     const auto ask_for = [&](auto &structure, bool is_known) {
         if (is_known) {
@@ -88,6 +95,8 @@ void query_further_limits(Adapter &adapter, const Extensions &extensions) {
     };
     ask_for(sizes, true);
     ask_for(subgroups, true);
+    ask_for(floats, has_1_2 || adapter.needs_float_controls_extension);
+    ask_for(driver, has_1_2 || extensions.has(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME));
     ask_for(push, extensions.has(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME));
     ask_for(buffers, adapter.info.vulkan_minor >= 3);
     ask_for(control, (adapter.info.features & table::SubgroupSizeControl) != 0);
@@ -99,6 +108,34 @@ void query_further_limits(Adapter &adapter, const Extensions &extensions) {
     if ((control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) {
         adapter.subgroups.least_size = control.minSubgroupSize;
         adapter.subgroups.most_size = control.maxSubgroupSize;
+    }
+    constexpr VkSubgroupFeatureFlags shuffles = VK_SUBGROUP_FEATURE_BASIC_BIT |
+                                                VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                                VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+    adapter.has_subgroup_shuffles = (subgroups.supportedOperations & shuffles) == shuffles &&
+                                    (subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+    adapter.float_controls = FloatControls(floats, adapter.info.features);
+    // NVIDIA rounds to even anyway. If it is asked to, it also makes each quotient exact, slowly.
+    adapter.needless_float_controls =
+        driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ? uint32_t{table::RoundToEven} : 0;
+    // Vulkan has no way to ask. We have measured the first, and Metal promises it for the second.
+    adapter.fuses_multiply_add = driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ||
+                                 driver.driverID == VK_DRIVER_ID_MOLTENVK;
+}
+
+/// Adds the features that no structure enables.
+void derive_features(Adapter &adapter) {
+    uint32_t &features = adapter.info.features;
+    if ((features & table::Float16) != 0 && adapter.float_controls.has_exact_float16()) {
+        features |= table::ExactFloat16;
+    }
+    // NVIDIA's GPUs compute them in 32 bits, and clean up after each operation.
+    constexpr uint32_t nvidia = 0x10de;
+    if ((features & table::Int16) != 0 && adapter.properties.vendorID != nvidia) {
+        features |= table::FastInt16;
+    }
+    if (adapter.has_subgroup_shuffles) {
+        features |= table::SubgroupShuffles;
     }
 }
 
@@ -138,6 +175,7 @@ std::optional<Adapter> describe(const std::shared_ptr<const Instance> &instance,
     adapter.has_events = has_events(adapter);
     adapter.cuts_loops_short = adapter.info.name.rfind("llvmpipe", 0) == 0;
     query_further_limits(adapter, extensions);
+    derive_features(adapter);
     return adapter;
 }
 
@@ -153,6 +191,9 @@ std::vector<const char *> Adapter::extensions() const {
     std::vector<const char *> names = features->extensions();
     if (max_push_descriptors > 0) {
         names.push_back(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME);
+    }
+    if (needs_float_controls_extension) {
+        names.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
     }
     return names;
 }
@@ -196,11 +237,18 @@ void restrict_adapter(Adapter &adapter, const VkDeviceCreateInfo &enabled, uint3
     if ((adapter.info.features & table::SubgroupSizeControl) == 0) {
         adapter.subgroups.least_size = adapter.subgroups.most_size = 0;
     }
-    const char *const *names = enabled.ppEnabledExtensionNames;
-    if (std::count(names, names + enabled.enabledExtensionCount,
-                   std::string_view(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME)) == 0) {
+    const auto is_enabled = [&](std::string_view extension) {
+        const char *const *names = enabled.ppEnabledExtensionNames;
+        return std::count(names, names + enabled.enabledExtensionCount, extension) != 0;
+    };
+    if (!is_enabled(VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME)) {
         adapter.max_push_descriptors = 0;
     }
+    if (adapter.needs_float_controls_extension &&
+        !is_enabled(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME)) {
+        adapter.float_controls = {};
+    }
+    derive_features(adapter);
 }
 
 size_t choose_device(const std::vector<DeviceInfo> &devices, const std::string &wanted) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/feature_chain.h"
+#include "runtime/float_controls.h"
 #include "runtime/instance.h"
 #include "runtime/runtime.h"
 
@@ -28,10 +29,17 @@ struct Adapter {
     uint32_t queue_family;
     uint32_t timestamp_bits;
     SubgroupSizes subgroups;
+    FloatControls float_controls;
+    uint32_t needless_float_controls;  // a set of table::FloatControl
+    bool has_subgroup_shuffles;
+    bool fuses_multiply_add;  // it is known to
     bool has_events;
     bool has_robust_access;
     bool cuts_loops_short;                   // see loop_canary.h
     std::shared_ptr<FeatureChain> features;  // all that it supports
+
+    /// Whether float controls, which are part of Vulkan 1.2, come from their extension.
+    bool needs_float_controls_extension;
 
     /// Any other kind shares its memory and its power with the CPU, and may drive a phone's screen.
     bool is_discrete() const { return info.kind == DeviceKind::Discrete; }

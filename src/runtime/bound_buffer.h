@@ -2,6 +2,7 @@
 
 #include "runtime/copy_plan.h"
 #include "runtime/memory.h"
+#include "table/kernel_table.h"
 
 namespace lanewise::runtime {
 
@@ -13,11 +14,20 @@ struct BoundBuffer {
     ByteRange span;
     int64_t element_bytes;
     bool is_written;
+    bool must_be_aligned;
 
     /// Whether the allocation holds every aligned block of `bytes` that the span has a part in.
     bool is_padded_to(uint64_t bytes) const {
         return round_down(span.begin, bytes) >= allocation->offset &&
                round_up(span.end, bytes) <= allocation->offset + allocation->capacity;
+    }
+
+    /// Whether even the last variant of the kernel has to be given a copy of it.
+    bool needs_copy() const {
+        return span.begin != span.end &&
+               (must_be_aligned
+                    ? origin % table::range_alignment != 0 || !is_padded_to(table::range_alignment)
+                    : !is_padded_to(table::word_bytes));
     }
 };
 

@@ -10,11 +10,18 @@ bool wants_robust_access(const Adapter &adapter, const Settings &settings) {
            settings.robust.value_or(adapter.info.name.rfind("Apple", 0) != 0);
 }
 
-VkDevice create_device(const Adapter &adapter, const Settings &settings) {
+}  // namespace
+
+VkDevice create_device(const Adapter &adapter, bool is_robust, void *more_features,
+                       const char *more_extension) {
     VkPhysicalDeviceFeatures2 features = adapter.features->head();
-    features.features.robustBufferAccess =
-        wants_robust_access(adapter, settings) ? VK_TRUE : VK_FALSE;
-    const std::vector<const char *> extensions = adapter.extensions();
+    features.features.robustBufferAccess = is_robust ? VK_TRUE : VK_FALSE;
+    std::vector<const char *> extensions = adapter.extensions();
+    if (more_features != nullptr) {
+        auto *link = static_cast<VkBaseOutStructure *>(more_features);
+        link->pNext = static_cast<VkBaseOutStructure *>(std::exchange(features.pNext, link));
+        extensions.push_back(more_extension);
+    }
 
     const float priority = 1;
     auto queue = tagged<VkDeviceQueueCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO);
@@ -33,11 +40,10 @@ VkDevice create_device(const Adapter &adapter, const Settings &settings) {
     return device;
 }
 
-}  // namespace
-
 Device::Device(Adapter adapter, Settings settings, const std::optional<Loan> &loan)
     : settings_(std::move(settings)), adapter_(std::move(adapter)), loan_(loan),
-      handle_(loan ? loan->device : create_device(adapter_, settings_)),
+      handle_(loan ? loan->device
+                   : create_device(adapter_, wants_robust_access(adapter_, settings_))),
       vk(adapter_.instance->vk.vkGetDeviceProcAddr, handle_) {
     if (loan) {
         queue_ = loan->queue;

@@ -16,10 +16,15 @@ struct Loan {
     void *lock_argument;
 };
 
+/// Has every optional feature that kernels may use. A tool can add one more structure of features,
+/// and the extension that it belongs to.
+VkDevice create_device(const Adapter &adapter, bool is_robust, void *more_features = nullptr,
+                       const char *more_extension = nullptr);
+
 /// A logical device and its one queue.
 class Device {
 public:
-    /// Without a loan, creates one with every optional feature that kernels may use.
+    /// Without a loan, creates one.
     Device(Adapter adapter, Settings settings, const std::optional<Loan> &loan);
     Device(const Device &) = delete;
     Device &operator=(const Device &) = delete;

@@ -117,9 +117,13 @@ private:
         if (origin % element != 0) {
             fail("it is not aligned to its ", element, "-byte elements");
         }
-        return {binding, placement.allocation,
-                origin,  {origin + range.begin, origin + range.end},
-                element, kernel_.bindings[binding].is_written};
+        return {binding,
+                placement.allocation,
+                origin,
+                {origin + range.begin, origin + range.end},
+                element,
+                kernel_.bindings[binding].is_written,
+                kernel_.bindings[binding].is_aligned};
     }
 
     /// If none suits the device, this gives the last, whose error then says what is missing.
@@ -128,14 +132,14 @@ private:
             return (scratch_.words[precondition.word] & precondition.mask) == precondition.value;
         };
         const auto allows_wide_loads = [](const BoundBuffer &buffer) {
-            return buffer.is_padded_to(table::range_alignment);
+            return buffer.is_padded_to(table::range_alignment) && !buffer.needs_copy();
         };
         const std::vector<VariantInfo> &variants = kernel_.variants;
-        if (!std::all_of(scratch_.buffers.begin(), scratch_.buffers.end(), allows_wide_loads)) {
-            return variants.back();
-        }
+        const bool allows_preconditions =
+            std::all_of(scratch_.buffers.begin(), scratch_.buffers.end(), allows_wide_loads);
         return *std::find_if(variants.begin(), variants.end() - 1, [&](const VariantInfo &variant) {
             return suits(device_.adapter(), variant) &&
+                   (allows_preconditions || variant.preconditions.empty()) &&
                    std::all_of(variant.preconditions.begin(), variant.preconditions.end(), holds);
         });
     }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+
+#include "runtime/spirv_module.h"
 
 // lavapipe lets a thread make 65,535 turns in all of its loops together. After that every loop
 // ends at its first turn, without an error. To notice that, a shader is made to run one more loop
@@ -22,9 +23,7 @@ struct Canary {
     uint32_t turns = 8;
 };
 
-bool has_loop(const std::vector<uint32_t> &spirv);
-
 /// Adds a canary, at `binding` of descriptor set 0, to a SPIR-V 1.3 module.
-void add_loop_canary(std::vector<uint32_t> &spirv, uint32_t binding);
+void add_loop_canary(SpirvModule &module, uint32_t binding);
 
 }  // namespace lanewise::runtime

@@ -9,9 +9,16 @@ namespace lanewise::runtime {
 PaddedCopies::PaddedCopies(Context &context, std::vector<BoundBuffer> &buffers)
     : context_(context) {
     for (const BoundBuffer &buffer : buffers) {
-        if (buffer.span.begin != buffer.span.end && !buffer.is_padded_to(table::word_bytes)) {
+        if (buffer.needs_copy()) {
             pad(buffer, buffers);
         }
+    }
+    if (!copies_.empty() &&
+        std::any_of(buffers.begin(), buffers.end(), [](const BoundBuffer &buffer) {
+            return buffer.needs_copy() || buffer.origin % buffer.element_bytes != 0;
+        })) {
+        fail("two of its buffers overlap on the device, and can't both have the alignment that "
+             "set_host_alignment promises. Give one of them memory of its own");
     }
 }
 
@@ -31,8 +38,8 @@ void PaddedCopies::pad(const BoundBuffer &ragged, std::vector<BoundBuffer> &buff
         }
     }
 
-    // Each element keeps its alignment, which the choice of variant has relied on.
-    const uint64_t lead = window.begin % table::range_alignment;
+    const int64_t to_align = ragged.must_be_aligned ? ragged.origin : 0;
+    const uint64_t lead = static_cast<uint64_t>(window.begin - to_align) % table::range_alignment;
     const uint64_t size = window.end - window.begin;
     Allocation &copy = *copies_.emplace_back(context_.allocate(context_.buffers, lead + size));
     const int64_t shift = static_cast<int64_t>(copy.offset + lead) - window.begin;

@@ -6,6 +6,7 @@ namespace lanewise::runtime {
 
 /// A kernel reaches bytes and halves through the whole word that holds them. Where an application's
 /// range starts or ends inside such a word, the kernel therefore gets a padded copy on the device.
+/// So it does for a buffer that was promised to be aligned, but is not on the device.
 /// Vulkan's copy commands are exact to the byte.
 class PaddedCopies {
 public:

@@ -55,6 +55,52 @@ void check_block_shape(const Device &device, const int32_t *threads, uint32_t sh
                        "maxComputeSharedMemorySize");
 }
 
+Owned<VkPipelineLayout> create_pipeline_layout(const Device &device, VkDescriptorSetLayout set) {
+    const VkPushConstantRange words{VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                    table::push_constant_words * sizeof(uint32_t)};
+    auto info = tagged<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
+    info.setLayoutCount = 1;
+    info.pSetLayouts = &set;
+    info.pushConstantRangeCount = 1;
+    info.pPushConstantRanges = &words;
+    return LANEWISE_VK_CREATE(PipelineLayout, device, info);
+}
+
+Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &module,
+                                  VkPipelineLayout layout, VkPipelineCache cache,
+                                  uint32_t subgroup_size, VkPipelineCreateFlags flags) {
+    const std::vector<uint32_t> words = module.words();
+
+    auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+    code.codeSize = words.size() * sizeof(uint32_t);
+    code.pCode = words.data();
+    const Owned<VkShaderModule> shader = LANEWISE_VK_CREATE(ShaderModule, device, code);
+
+    auto info = tagged<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
+    info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
+    info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
+    info.stage.module = shader.get();
+    info.stage.pName = "main";
+    auto subgroups = tagged<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+    subgroups.requiredSubgroupSize = subgroup_size;
+    if (subgroup_size != 0 && device.adapter().subgroups.most_size != 0) {
+        info.stage.pNext = &subgroups;
+    }
+    info.layout = layout;
+    info.flags = flags;
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    const VkResult result =
+        device.vk.vkCreateComputePipelines(device.handle(), cache, 1, &info, nullptr, &pipeline);
+    if (result == VK_ERROR_UNKNOWN) {
+        fail("vkCreateComputePipelines failed with VK_ERROR_UNKNOWN. One known cause is tens of "
+             "kilobytes of private arrays in each thread: give such a Func "
+             "store_in(MemoryType::Heap)");
+    }
+    check("vkCreateComputePipelines", result);
+    return {device.handle(), pipeline, device.vk.vkDestroyPipeline};
+}
+
 PipelineRecipe::PipelineRecipe(const Device &device, Layouts &layouts, const TableReader &table,
                                const KernelInfo &kernel, const VariantInfo &variant)
     : device_(device), variant_(variant), spirv_(table.spirv_of(variant)),
@@ -71,7 +117,6 @@ PipelineRecipe::PipelineRecipe(const Device &device, Layouts &layouts, const Tab
                                                               : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
     }
     if (has_canary_) {
-        add_loop_canary(spirv_, static_cast<uint32_t>(types.size()));
         types.push_back(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
     }
     device.check_limit(
@@ -84,46 +129,18 @@ PipelineRecipe::PipelineRecipe(const Device &device, Layouts &layouts, const Tab
 }
 
 Pipeline PipelineRecipe::compile(const uint32_t *values, VkPipelineCache cache) const {
-    auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    code.codeSize = spirv_.size() * sizeof(uint32_t);
-    code.pCode = spirv_.data();
-    const Owned<VkShaderModule> shader = LANEWISE_VK_CREATE(ShaderModule, device_, code);
-
-    std::vector<VkSpecializationMapEntry> constants(variant_.specializations.size());
-    for (uint32_t id = 0; id < constants.size(); id++) {
-        constants[id] = {id, id * uint32_t{sizeof(uint32_t)}, sizeof(uint32_t)};
+    const Adapter &adapter = device_.adapter();
+    SpirvModule module(spirv_);
+    specialize(module, {values, values + variant_.specializations.size()},
+               device_.settings().fused_multiply_add.value_or(adapter.fuses_multiply_add));
+    adapter.float_controls.add_to(module,
+                                  variant_.float_controls & ~adapter.needless_float_controls);
+    if (has_canary_) {
+        add_loop_canary(module, static_cast<uint32_t>(layout_->types.size() - 1));
     }
-    const VkSpecializationInfo specialization{static_cast<uint32_t>(constants.size()),
-                                              constants.data(), constants.size() * sizeof(uint32_t),
-                                              values};
-
-    auto info = tagged<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
-    info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
-    info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
-    info.stage.module = shader.get();
-    info.stage.pName = "main";
-    info.stage.pSpecializationInfo = constants.empty() ? nullptr : &specialization;
-    auto subgroups = tagged<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
-        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
-    subgroups.requiredSubgroupSize = variant_.subgroup_size;
-    if (variant_.subgroup_size != 0 && device_.adapter().subgroups.most_size != 0) {
-        info.stage.pNext = &subgroups;
-    }
-    info.layout = layout_->pipeline.get();
-    VkPipeline pipeline = VK_NULL_HANDLE;
-    const VkResult result =
-        device_.vk.vkCreateComputePipelines(device_.handle(), cache, 1, &info, nullptr, &pipeline);
-    if (result == VK_ERROR_UNKNOWN) {
-        fail("vkCreateComputePipelines failed with VK_ERROR_UNKNOWN. One known cause is tens of "
-             "kilobytes of private arrays in each thread: give such a Func "
-             "store_in(MemoryType::Heap)");
-    }
-    check("vkCreateComputePipelines", result);
-    return {{device_.handle(), pipeline, device_.vk.vkDestroyPipeline},
-            layout_,
-            0,
-            has_loop_,
-            has_canary_};
+    return {
+        create_pipeline(device_, module, layout_->pipeline.get(), cache, variant_.subgroup_size),
+        layout_, 0, has_loop_, has_canary_};
 }
 
 const Layout &Layouts::of(const std::vector<VkDescriptorType> &types) {
@@ -146,14 +163,7 @@ const Layout &Layouts::of(const std::vector<VkDescriptorType> &types) {
     set.pBindings = buffers.data();
     layout.set = LANEWISE_VK_CREATE(DescriptorSetLayout, device_, set);
 
-    const VkPushConstantRange words{VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                    table::push_constant_words * sizeof(uint32_t)};
-    auto info = tagged<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
-    info.setLayoutCount = 1;
-    info.pSetLayouts = &layout.set.get();
-    info.pushConstantRangeCount = 1;
-    info.pPushConstantRanges = &words;
-    layout.pipeline = LANEWISE_VK_CREATE(PipelineLayout, device_, info);
+    layout.pipeline = create_pipeline_layout(device_, layout.set.get());
     return layouts_.emplace(types, std::move(layout)).first->second;
 }
 

@@ -43,6 +43,14 @@ bool suits(const Adapter &adapter, const VariantInfo &variant);
 /// Rejects: blocks of `threads`, x to z, with `shared_bytes`, if the device can't run them.
 void check_block_shape(const Device &device, const int32_t *threads, uint32_t shared_bytes);
 
+/// With `set`, and the push constants that every kernel has.
+Owned<VkPipelineLayout> create_pipeline_layout(const Device &device, VkDescriptorSetLayout set);
+
+/// Has the driver compile `module`. A `subgroup_size` of zero leaves that to the driver.
+Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &module,
+                                  VkPipelineLayout layout, VkPipelineCache cache,
+                                  uint32_t subgroup_size, VkPipelineCreateFlags flags = 0);
+
 /// The quick half of making a pipeline, which needs the runtime's lock, and the slow half.
 class PipelineRecipe {
 public:

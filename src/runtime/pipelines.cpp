@@ -137,7 +137,11 @@ void PipelineCache::prepare(Session &session, const TableReader &table) {
     const auto kernels = kernels_of(table);
     const std::set<Key> loaded = loaded_;  // another thread may load more meanwhile
     for (const KernelInfo &kernel : *kernels) {
+        bool is_covered = false;  // by a variant that takes every launch
         for (const VariantInfo &variant : kernel.variants) {
+            if (is_covered) {
+                break;
+            }
             try {
                 check_block_shape(device_, variant.fixed_threads.data(),
                                   variant.fixed_shared_bytes);
@@ -147,6 +151,7 @@ void PipelineCache::prepare(Session &session, const TableReader &table) {
             } catch (const Error &) {
                 continue;  // no call may need this variant, and one that does will say why it fails
             }
+            is_covered = variant.preconditions.empty();
             Key key;
             start_key(key, table, variant);
             key.resize(first_value + variant.specializations.size());

@@ -296,7 +296,7 @@ void Session::open_own_device() {
 
 void Session::change_setting(const std::string &name, const std::string &value) {
     refuse_if_open(key_, "change a setting");
-    Settings::read({{name, value}});  // for its errors
+    Settings::check(name, value);
     process().slots[key_].settings[name] = value;
 }
 

@@ -12,7 +12,8 @@ namespace {
 
 class SettingsReader {
 public:
-    explicit SettingsReader(SettingsFromCode code) : unread_(std::move(code)) {}
+    SettingsReader(SettingsFromCode code, bool uses_environment)
+        : unread_(std::move(code)), uses_environment_(uses_environment) {}
 
     std::string text(const std::string &name) {
         known_ += (known_.empty() ? "" : ", ") + name;
@@ -24,7 +25,7 @@ public:
         std::transform(source_.begin(), source_.end(), source_.begin(), [](unsigned char letter) {
             return static_cast<char>(std::toupper(letter));
         });
-        const char *value = std::getenv(source_.c_str());
+        const char *value = uses_environment_ ? std::getenv(source_.c_str()) : nullptr;
         return value != nullptr ? value : "";
     }
 
@@ -58,25 +59,34 @@ public:
 
 private:
     SettingsFromCode unread_;
+    bool uses_environment_;
     std::string known_;
     std::string source_;  // of the latest value, for messages
 };
 
-}  // namespace
-
-Settings Settings::read(const SettingsFromCode &code) {
-    SettingsReader reader(code);
+Settings read_all(SettingsReader reader) {
     Settings settings;
     settings.device = reader.text("device");
     settings.cache_mb = reader.number("cache_mb", "mebibytes");
     settings.submission_threads = reader.number("submission_threads", "threads");
     settings.robust = reader.flag("robust");
     settings.spin = reader.flag("spin");
+    settings.fused_multiply_add = reader.flag("fused_multiply_add");
     settings.profile = reader.flag("profile").value_or(false);
     settings.direct_copies = reader.flag("direct_copies").value_or(true);
     settings.push_descriptors = reader.flag("push_descriptors").value_or(true);
     reader.refuse_the_rest();
     return settings;
+}
+
+}  // namespace
+
+Settings Settings::read(const SettingsFromCode &code) {
+    return read_all({code, true});
+}
+
+void Settings::check(const std::string &name, const std::string &value) {
+    read_all({{{name, value}}, false});
 }
 
 }  // namespace lanewise::runtime

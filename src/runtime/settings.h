@@ -17,6 +17,7 @@ struct Settings {
     std::optional<uint64_t> submission_threads;
     std::optional<bool> robust;
     std::optional<bool> spin;
+    std::optional<bool> fused_multiply_add;
     bool profile = false;
     bool direct_copies = true;
     bool push_descriptors = true;
@@ -24,6 +25,9 @@ struct Settings {
     /// Takes each setting from `code`, or else from the environment.
     /// Rejects: a name that is no setting's, and a value that the setting can't take.
     static Settings read(const SettingsFromCode &code);
+
+    /// Rejects: the same, for one setting from code. It does not look at the environment.
+    static void check(const std::string &name, const std::string &value);
 };
 
 }  // namespace lanewise::runtime

@@ -35,7 +35,9 @@ const OptionalType *find_optional_type(Type type) {
 
 void Capabilities::require_arithmetic(Type type) {
     if (const OptionalType *optional = find_optional_type(type)) {
-        device_.require(type, func);
+        if (!device_.has_fast_int16 || optional->feature != table::Int16) {
+            device_.require(type, func);
+        }
         add(optional->capability, optional->feature);
     }
 }
@@ -52,6 +54,10 @@ void Capabilities::require_storage(Type type) {
 }
 
 void Capabilities::require_conversion(Type type) {
+    if (device_.has_fast_int16 && type.is_int_or_uint() && type.bits() == 16) {
+        require_arithmetic(type);
+        return;
+    }
     device_.require(type, func);
     converted_.insert(type.element_of());
 }
@@ -63,6 +69,12 @@ void Capabilities::finish() {
         if (!stored) {
             require_arithmetic(type);
         }
+    }
+    if (device_.has_fast_int16) {
+        features_ |= table::FastInt16;
+    }
+    if (device_.float16_form == Float16Form::Native && device_.float_mode != FloatMode::Fast) {
+        require_exact_float16();
     }
 }
 
@@ -78,6 +90,18 @@ void Capabilities::require_atomics(Type type, spv::StorageClass storage) {
 void Capabilities::require_dot_products() {
     add(spv::Capability::DotProduct, table::DotProduct);
     add(spv::Capability::DotProductInput4x8BitPacked, table::DotProduct);
+}
+
+void Capabilities::require_subgroup_shuffles() {
+    add(spv::Capability::GroupNonUniform, table::SubgroupShuffles);
+    add(spv::Capability::GroupNonUniformBallot, table::SubgroupShuffles);
+    add(spv::Capability::GroupNonUniformShuffle, table::SubgroupShuffles);
+}
+
+void Capabilities::require_exact_float16() {
+    add(spv::Capability::DenormPreserve, table::ExactFloat16);
+    add(spv::Capability::SignedZeroInfNanPreserve, table::ExactFloat16);
+    add(spv::Capability::RoundingModeRTE, table::ExactFloat16);
 }
 
 std::vector<std::string> Capabilities::extensions() const {

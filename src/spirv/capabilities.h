@@ -3,6 +3,7 @@
 #include "device/profile.h"
 #include "ir/halide.h"
 
+#define SPV_ENABLE_UTILITY_CODE
 #include <spirv/unified1/spirv.hpp11>
 
 #include <set>
@@ -29,6 +30,7 @@ public:
 
     void require_atomics(Type type, spv::StorageClass storage);
     void require_dot_products();
+    void require_subgroup_shuffles();
 
     /// Call it after the last requirement and before the functions below.
     void finish();
@@ -40,6 +42,7 @@ public:
     uint32_t features() const { return features_; }
 
 private:
+    void require_exact_float16();
     void add(spv::Capability capability, uint32_t feature);
 
     const DeviceProfile &device_;

@@ -8,6 +8,7 @@
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
 #include "ir/nodes.h"
+#include "spirv/known_cells.h"
 #include "spirv/operations.h"
 #include "spirv/resources.h"
 
@@ -45,7 +46,8 @@ std::optional<Op> atomic_instruction(Intrinsic op, Type type) {
 class Emitter {
 public:
     Emitter(FunctionBuilder &function, Resources &resources)
-        : function_(function), module_(function.module()), resources_(resources) {}
+        : function_(function), module_(function.module()), resources_(resources), cells_(function) {
+    }
 
     void print(const Stmt &s) {
         std::vector<const std::string *> bound;
@@ -96,8 +98,7 @@ private:
     void print_single(const Stmt &s) {
         if (const auto *store = s.as<Store>()) {
             const Id value = print(store->value);
-            const Id pointer = address(store->name, store->value.type(), store->index).id;
-            function_.statement(Op::OpStore, {pointer, value});
+            cells_.store(address(store->name, store->value.type(), store->index), value);
         } else if (const auto *branch = s.as<IfThenElse>()) {
             print_branch(branch);
         } else if (const auto *loop = s.as<For>()) {
@@ -139,10 +140,11 @@ private:
             const bool is_block = ends_with(op->name, gpu_block_name(d));
             if (is_block || ends_with(op->name, gpu_thread_name(d))) {
                 const Id input = module_.input_variable(is_block ? spv::BuiltIn::WorkgroupId
-                                                                 : spv::BuiltIn::LocalInvocationId);
+                                                                 : spv::BuiltIn::LocalInvocationId,
+                                                        UInt(32, 3));
                 const Id ids = function_.value(Op::OpLoad, UInt(32, 3), {input});
                 const Id bits = function_.value(Op::OpCompositeExtract, UInt(32), {ids, word(d)});
-                const Id id = function_.value(Op::OpBitcast, Int(32), {bits});
+                const Id id = function_.bitcast(Int(32), bits);
                 const ScopedBinding<Id> variable(values_, op->name, id);
                 print(op->body);
                 return;
@@ -156,7 +158,11 @@ private:
         const Id extent = print(extent_of(op));
         const Id end =
             is_const_zero(op->min) ? extent : function_.value(Op::OpIAdd, Int(32), {begin, extent});
-        function_.loop(Int(32), begin, [&](Id counter) {
+        // A loop over lanes is there to keep the code small.
+        const auto control = starts_with(op->name, lane_loop_name)
+                                 ? spv::LoopControlMask::DontUnroll
+                                 : spv::LoopControlMask::MaskNone;
+        function_.loop(Int(32), begin, control, [&](Id counter) {
             function_.leave_loop_unless(function_.value(Op::OpSLessThan, Bool(), {counter, end}));
             const ScopedBinding<Id> variable(values_, op->name, counter);
             print(op->body);
@@ -169,7 +175,6 @@ private:
     void print_effect(const Expr &e) {
         if (as_intrinsic(e, Intrinsic::Return)) {
             function_.return_from_thread();
-
         } else if (!is_const(e)) {
             print(e);
         }
@@ -184,6 +189,7 @@ private:
         if ((barrier.fences & Barrier::Shared) != 0) {
             semantics |= word(Semantics::AcquireRelease) | word(Semantics::WorkgroupMemory);
         }
+        cells_.forget_all();
         const Id workgroup = module_.uint_constant(word(spv::Scope::Workgroup));
         function_.statement(Op::OpControlBarrier,
                             {workgroup, workgroup, module_.uint_constant(semantics)});
@@ -193,9 +199,9 @@ private:
         const Load *load = swap.load();
         const Type type = load->type;
         const AtomicAccess access = atomic_access(load->name, type, load->index);
-        const Id initial =
-            function_.value(Op::OpAtomicLoad, type, {access.pointer, access.scope, access.relaxed});
-        function_.loop(type, initial, [&](Id expected) {
+        const Id initial = function_.effect(Op::OpAtomicLoad, type,
+                                            {access.pointer, access.scope, access.relaxed});
+        function_.loop(type, initial, spv::LoopControlMask::MaskNone, [&](Id expected) {
             const ScopedBinding<Id> old(values_, swap.old_name, expected);
             const Id found =
                 compare_and_swap(access, type, expected, print(swap.lets.wrap(swap.desired)));
@@ -214,8 +220,7 @@ private:
             return *id;
         }
         if (const auto *load = e.as<Load>()) {
-            return function_.value(Op::OpLoad, e.type(),
-                                   {address(load->name, e.type(), load->index).id});
+            return cells_.load(address(load->name, e.type(), load->index), e.type());
         }
         if (const auto *call = e.as<Call>()) {
             if (call->is_intrinsic(Call::if_then_else)) {
@@ -249,7 +254,7 @@ private:
             unknown(Expr(op));
         }
         const Id bits = resources_.load_argument(word(*index));
-        return op->type.is_uint() ? bits : function_.value(Op::OpBitcast, op->type, {bits});
+        return op->type.is_int() ? bits : function_.bitcast(op->type, bits);
     }
 
     Id print_atomic(const Call *op) {
@@ -264,12 +269,14 @@ private:
         if (!instruction) {
             unknown(Expr(op));
         }
-        return function_.value(*instruction, op->type,
-                               {access.pointer, access.scope, access.relaxed, operand});
+        cells_.forget_all();
+        return function_.effect(*instruction, op->type,
+                                {access.pointer, access.scope, access.relaxed, operand});
     }
 
     Id compare_and_swap(const AtomicAccess &access, Type type, Id expected, Id desired) {
-        return function_.value(
+        cells_.forget_all();
+        return function_.effect(
             Op::OpAtomicCompareExchange, type,
             {access.pointer, access.scope, access.relaxed, access.relaxed, desired, expected});
     }
@@ -301,6 +308,7 @@ private:
     FunctionBuilder &function_;
     ModuleBuilder &module_;
     Resources &resources_;
+    KnownCells cells_;
     Scope<Id> values_;
 };
 
@@ -325,6 +333,7 @@ Shader emit_spirv(const Stmt &kernel, const ShaderInterface &interface,
     shader.specializations = resources.specializations();
     shader.array_lengths = resources.array_lengths();
     shader.features = module.capabilities().features();
+    shader.float_controls = device.float_controls();
     shader.shared_bytes = make_zero(Int(64));
     for (const Allocate *array : find_kernel_memory(kernel).shared) {
         const int element_bytes = array->type.bytes() * array->type.lanes();

@@ -17,12 +17,14 @@ struct ShaderInterface {
 struct Shader {
     std::vector<uint32_t> spirv;
     std::vector<Expr> specializations;  // the host's value for each SpecId
-    uint32_t array_lengths = 0;  // how many of the last of those are lengths of shared arrays
-    Expr shared_bytes;           // on the host, as an int64
-    uint32_t features = 0;       // a set of table::Feature
+    uint32_t array_lengths = 0;   // how many of the last of those are lengths of shared arrays
+    Expr shared_bytes;            // on the host, as an int64
+    uint32_t features = 0;        // a set of table::Feature
+    uint32_t float_controls = 0;  // a set of table::FloatControl
 };
 
-/// Prints `kernel` as a SPIR-V 1.3 module, node for node.
+/// Prints `kernel` as a SPIR-V 1.3 module, node for node. A value that is at hand is not computed
+/// or loaded again, and one that nothing uses is left out.
 ///
 /// Needs: what verify_printable checks.
 /// Guarantees: the bytes depend on no name in the kernel.

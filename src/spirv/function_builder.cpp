@@ -10,20 +10,81 @@ FunctionBuilder::FunctionBuilder(ModuleBuilder &module)
     : module_(module), entry_block_(module.fresh_id()), block_(entry_block_) {}
 
 Id FunctionBuilder::value(Op op, Id type, const Words &operands) {
-    const Id id = module_.fresh_id();
-    statement(op, join({type, id}, operands));
-    return id;
+    Id &result = values_.result_of(join({word(op), type}, operands));
+    result = result != 0 ? result : append(op, type, operands);
+    return result;
+}
+
+Id FunctionBuilder::uncontracted_value(Op op, Type type, const Words &operands) {
+    const Id type_id = module_.type(type);
+    Id &result = values_.result_of(join({word(Op::OpDecorate), word(op), type_id}, operands));
+    if (result == 0) {
+        result = append(op, type_id, operands);
+        module_.decorate(result, spv::Decoration::NoContraction);
+    }
+    return result;
+}
+
+Id FunctionBuilder::effect(Op op, Type type, const Words &operands) {
+    return append(op, module_.type(type), operands);
 }
 
 void FunctionBuilder::statement(Op op, const Words &operands) {
     append_instruction(code_, op, operands);
 }
 
-Id FunctionBuilder::construct(Type type, const Words &parts) {
-    const bool constant = std::all_of(parts.begin(), parts.end(),
-                                      [&](Id part) { return module_.is_scalar_constant(part); });
-    return constant ? module_.constant_vector(type, parts)
-                    : value(Op::OpCompositeConstruct, type, parts);
+Id FunctionBuilder::gather(Type type, std::vector<ValueTable::Lane> lanes) {
+    using Lane = ValueTable::Lane;
+    for (Lane &lane : lanes) {
+        lane = values_.origin_of(lane);
+    }
+    const Lane first = lanes[0];
+    if (type.is_scalar()) {
+        return first.vector_lanes == 1
+                   ? first.vector
+                   : value(Op::OpCompositeExtract, type, {first.vector, word(first.index)});
+    }
+
+    const auto all = [&](const auto &test) {
+        return std::all_of(lanes.begin(), lanes.end(), test);
+    };
+    if (first.vector_lanes == type.lanes() && all([&](const Lane &lane) {
+            return lane.vector == first.vector && lane.index == &lane - lanes.data();
+        })) {
+        return first.vector;
+    }
+    const auto is_other = [&](const Lane &lane) { return lane.vector != first.vector; };
+    const auto other = std::find_if(lanes.begin(), lanes.end(), is_other);
+    const Id second = other == lanes.end() ? first.vector : other->vector;
+    Words parts;
+    Id result = 0;
+    if (all([&](const Lane &lane) {
+            return lane.vector_lanes > 1 && (!is_other(lane) || lane.vector == second);
+        })) {
+        for (const Lane &lane : lanes) {
+            parts.push_back(lane.index + (is_other(lane) ? first.vector_lanes : 0));
+        }
+        result = value(Op::OpVectorShuffle, type, join({first.vector, second}, parts));
+    } else {
+        for (const Lane &lane : lanes) {
+            parts.push_back(gather(type.element_of(), {lane}));
+        }
+        result = all([&](const Lane &lane) { return module_.bits_of(lane.vector).has_value(); })
+                     ? module_.constant_vector(type, parts)
+                     : value(Op::OpCompositeConstruct, type, parts);
+    }
+    values_.set_lanes(result, std::move(lanes));
+    return result;
+}
+
+Id FunctionBuilder::splat(Type type, Id scalar) {
+    return gather(type, std::vector(type.lanes(), ValueTable::Lane{scalar, 1, 0}));
+}
+
+Id FunctionBuilder::bitcast(Type type, Id operand) {
+    const std::optional<uint64_t> bits = module_.bits_of(operand);
+    return bits && type.is_scalar() ? module_.constant(type, *bits)
+                                    : value(Op::OpBitcast, type, {operand});
 }
 
 Id FunctionBuilder::local_variable(Id pointee) {
@@ -44,6 +105,7 @@ void FunctionBuilder::branch(Id condition, const std::function<void()> &then,
 
     bool merge_reachable = !otherwise;
     const auto arm = [&](Id label, const std::function<void()> &body) {
+        const ValueTable::Region region(values_);
         begin_block(label);
         body();
         if (reachable_) {
@@ -72,10 +134,11 @@ Id FunctionBuilder::choose(Type type, Id condition, const std::function<Id()> &t
     };
     branch(
         condition, [&] { arm(then); }, [&] { arm(otherwise); });
-    return value(Op::OpPhi, type, incoming);
+    return effect(Op::OpPhi, type, incoming);
 }
 
-void FunctionBuilder::loop(Type type, Id initial, const std::function<Id(Id)> &step) {
+void FunctionBuilder::loop(Type type, Id initial, spv::LoopControlMask control,
+                           const std::function<Id(Id)> &step) {
     const Id preheader = block_;
     const Id header = module_.fresh_id();
     const Id body = module_.fresh_id();
@@ -84,11 +147,12 @@ void FunctionBuilder::loop(Type type, Id initial, const std::function<Id(Id)> &s
     terminate(Op::OpBranch, {header});
 
     begin_block(header);
-    const Id state = value(Op::OpPhi, type, {initial, preheader, initial, latch});
+    const Id state = effect(Op::OpPhi, type, {initial, preheader, initial, latch});
     const size_t next_state_operand = code_.size() - 2;
-    statement(Op::OpLoopMerge, {loop_merge_, latch, word(spv::LoopControlMask::MaskNone)});
+    statement(Op::OpLoopMerge, {loop_merge_, latch, word(control)});
     terminate(Op::OpBranch, {body});
 
+    const ValueTable::Region region(values_);
     begin_block(body);
     const Id next_state = step(state);
     if (reachable_) {
@@ -121,6 +185,12 @@ Words FunctionBuilder::finish() {
     function = join(join(std::move(function), variables_), code_);
     append_instruction(function, Op::OpFunctionEnd, {});
     return function;
+}
+
+Id FunctionBuilder::append(Op op, Id type, const Words &operands) {
+    const Id id = module_.fresh_id();
+    statement(op, join({type, id}, operands));
+    return id;
 }
 
 void FunctionBuilder::begin_block(Id label) {

@@ -2,6 +2,7 @@
 
 #include "device/profile.h"
 #include "ir/errors.h"
+#include "spirv/dead_code.h"
 
 namespace lanewise::spirv {
 namespace {
@@ -83,8 +84,13 @@ Id ModuleBuilder::constant(Type type, uint64_t bits) {
         literal = {word(bits & ((uint64_t{1} << type.bits()) - 1))};
     }
     const Id id = interned_value(op, this->type(type), literal);
-    scalar_constants_.insert(id);
+    scalar_constants_.emplace(id, bits);
     return id;
+}
+
+std::optional<uint64_t> ModuleBuilder::bits_of(Id id) const {
+    const auto found = scalar_constants_.find(id);
+    return found == scalar_constants_.end() ? std::nullopt : std::optional(found->second);
 }
 
 Id ModuleBuilder::constant_vector(Type type, const Words &lanes) {
@@ -98,22 +104,31 @@ Id ModuleBuilder::specialization_constant(uint32_t spec_id) {
     return id;
 }
 
+Id ModuleBuilder::specialization_flag(uint32_t spec_id) {
+    Id &id = flags_[spec_id];
+    if (id == 0) {
+        id = declare_value(spv::Op::OpSpecConstantFalse, type(Bool()), {});
+        decorate(id, spv::Decoration::SpecId, {spec_id});
+    }
+    return id;
+}
+
 Id ModuleBuilder::global_variable(spv::StorageClass storage, Id pointee) {
     return declare_value(spv::Op::OpVariable, pointer_type(storage, pointee), {word(storage)});
 }
 
-Id ModuleBuilder::input_variable(spv::BuiltIn builtin) {
+Id ModuleBuilder::input_variable(spv::BuiltIn builtin, Type type) {
     Id &id = inputs_[builtin];
     if (id == 0) {
-        id = global_variable(spv::StorageClass::Input, type(UInt(32, 3)));
+        id = global_variable(spv::StorageClass::Input, this->type(type));
         decorate(id, spv::Decoration::BuiltIn, {word(builtin)});
     }
     return id;
 }
 
-void ModuleBuilder::decorate(Id device, spv::Decoration decoration, const Words &literals) {
+void ModuleBuilder::decorate(Id target, spv::Decoration decoration, const Words &literals) {
     append_instruction(annotations_, spv::Op::OpDecorate,
-                       join({device, word(decoration)}, literals));
+                       join({target, word(decoration)}, literals));
 }
 
 void ModuleBuilder::decorate_first_member(Id type, spv::Decoration decoration,
@@ -128,7 +143,8 @@ void ModuleBuilder::specialize_thread_counts(const std::array<Id, 3> &counts) {
     decorate(size, spv::Decoration::BuiltIn, {word(spv::BuiltIn::WorkgroupSize)});
 }
 
-Words ModuleBuilder::finish(const Words &function) {
+Words ModuleBuilder::finish(Words function) {
+    remove_dead_code(next_id_, annotations_, declarations_, function);
     capabilities_.finish();
     Words module{spv::MagicNumber, version_1_3, unregistered_generator, next_id_, 0};
     for (const spv::Capability capability : capabilities_.list()) {
@@ -151,6 +167,13 @@ Words ModuleBuilder::finish(const Words &function) {
     append_instruction(module, spv::Op::OpExecutionMode,
                        {entry_point_, word(spv::ExecutionMode::LocalSize), thread_counts_[0],
                         thread_counts_[1], thread_counts_[2]});
+    if ((capabilities_.features() & table::ExactFloat16) != 0) {
+        using Mode = spv::ExecutionMode;
+        for (const Mode mode :
+             {Mode::DenormPreserve, Mode::SignedZeroInfNanPreserve, Mode::RoundingModeRTE}) {
+            append_instruction(module, spv::Op::OpExecutionMode, {entry_point_, word(mode), 16});
+        }
+    }
     return join(join(join(std::move(module), annotations_), declarations_), function);
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 
 namespace lanewise::spirv {
 
@@ -45,17 +46,21 @@ public:
     Id constant(Type type, uint64_t bits);
     Id uint_constant(uint32_t value) { return constant(UInt(32), value); }
     Id constant_vector(Type type, const Words &lanes);
-    bool is_scalar_constant(Id id) const { return scalar_constants_.count(id) != 0; }
+
+    /// The bits of `id`, if it is a scalar constant.
+    std::optional<uint64_t> bits_of(Id id) const;
 
     /// A 32-bit integer that the pipeline is given when it is created.
     Id specialization_constant(uint32_t spec_id);
 
+    /// A bool that is false unless the runtime sets it.
+    Id specialization_flag(uint32_t spec_id);
+
     Id global_variable(spv::StorageClass storage, Id pointee);
 
-    /// The variable of an input that has three 32-bit lanes.
-    Id input_variable(spv::BuiltIn builtin);
+    Id input_variable(spv::BuiltIn builtin, Type type);
 
-    void decorate(Id device, spv::Decoration decoration, const Words &literals = {});
+    void decorate(Id target, spv::Decoration decoration, const Words &literals = {});
     void decorate_first_member(Id type, spv::Decoration decoration, const Words &literals = {});
 
     void set_thread_counts(const std::array<uint32_t, 3> &counts) { thread_counts_ = counts; }
@@ -63,7 +68,7 @@ public:
     /// Overrides the thread counts with constants, some of them specialization constants.
     void specialize_thread_counts(const std::array<Id, 3> &counts);
 
-    Words finish(const Words &function);
+    Words finish(Words function);
 
 private:
     Id declare_value(spv::Op op, Id type, const Words &operands);
@@ -75,7 +80,8 @@ private:
     Id entry_point_;
     std::array<uint32_t, 3> thread_counts_{1, 1, 1};
     std::map<std::pair<spv::Op, Words>, Id> interned_;
-    std::set<Id> scalar_constants_;
+    std::map<Id, uint64_t> scalar_constants_;
+    std::map<uint32_t, Id> flags_;
     std::map<spv::BuiltIn, Id> inputs_;
     Words annotations_;
     Words declarations_;

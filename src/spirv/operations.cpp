@@ -4,10 +4,10 @@
 #include "ir/expressions.h"
 #include "ir/forms.h"
 #include "ir/intrinsics.h"
+#include "table/kernel_table.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 
-#include <algorithm>
 #include <optional>
 
 namespace lanewise::spirv {
@@ -86,13 +86,17 @@ const std::map<std::string, Op> uncontracted_instructions = {
 };
 
 const std::map<std::string, GLSLstd450> float_functions = {
-    {"abs", GLSLstd450FAbs},
-    {"ceil", GLSLstd450Ceil},
-    {"fast_inverse_sqrt", GLSLstd450InverseSqrt},
-    {"floor", GLSLstd450Floor},
-    {"fma", GLSLstd450Fma},
-    {"round", GLSLstd450RoundEven},
-    {"sqrt", GLSLstd450Sqrt},
+    {"abs", GLSLstd450FAbs},        {"acos", GLSLstd450Acos},
+    {"acosh", GLSLstd450Acosh},     {"asin", GLSLstd450Asin},
+    {"asinh", GLSLstd450Asinh},     {"atan", GLSLstd450Atan},
+    {"atan2", GLSLstd450Atan2},     {"atanh", GLSLstd450Atanh},
+    {"ceil", GLSLstd450Ceil},       {"cos", GLSLstd450Cos},
+    {"cosh", GLSLstd450Cosh},       {"exp", GLSLstd450Exp},
+    {"floor", GLSLstd450Floor},     {"fast_inverse_sqrt", GLSLstd450InverseSqrt},
+    {"log", GLSLstd450Log},         {"pow", GLSLstd450Pow},
+    {"round", GLSLstd450RoundEven}, {"sin", GLSLstd450Sin},
+    {"sinh", GLSLstd450Sinh},       {"sqrt", GLSLstd450Sqrt},
+    {"tan", GLSLstd450Tan},         {"tanh", GLSLstd450Tanh},
     {"trunc", GLSLstd450Trunc},
 };
 
@@ -108,9 +112,8 @@ Id call_glsl(FunctionBuilder &function, GLSLstd450 name, Type type, const Words 
                           join({function.module().glsl_instructions(), word(name)}, operands));
 }
 
-Id splat(FunctionBuilder &function, Type type, uint64_t bits) {
-    const Id scalar = function.module().constant(type.element_of(), bits);
-    return type.is_scalar() ? scalar : function.construct(type, Words(type.lanes(), scalar));
+Id constant_lanes_of(FunctionBuilder &function, Type type, uint64_t bits) {
+    return function.splat(type, function.module().constant(type.element_of(), bits));
 }
 
 uint64_t bits_of(const FloatImm *op) {
@@ -134,21 +137,25 @@ Id print_cast(FunctionBuilder &function, const Cast *op, Id operand) {
     if (from.is_bool() || to.is_bool()) {
         unknown_operation(op);
     }
+    if (from.is_float() && to.is_float()) {
+        // A driver might take a rounding to float16, and the widening after it, for nothing.
+        return to.bits() == 16 ? function.uncontracted_value(Op::OpFConvert, to, {operand})
+                               : function.value(Op::OpFConvert, to, {operand});
+    }
     if (from.is_float()) {
-        const Op to_integer = to.is_int() ? Op::OpConvertFToS : Op::OpConvertFToU;
-        return function.value(to.is_float() ? Op::OpFConvert : to_integer, to, {operand});
+        return function.value(to.is_int() ? Op::OpConvertFToS : Op::OpConvertFToU, to, {operand});
     }
     if (to.is_float()) {
         return function.value(from.is_int() ? Op::OpConvertSToF : Op::OpConvertUToF, to, {operand});
     }
     if (from.bits() == to.bits()) {
-        return function.value(Op::OpBitcast, to, {operand});
+        return function.bitcast(to, operand);
     }
     // A narrow type may have no use but in conversions, so the sign changes at the wider end.
     const bool widens = to.bits() > from.bits();
     const Type signed_as = widens ? from : to;
     const auto with_code = [&](Id value, Type type, Type wanted) {
-        return type == wanted ? value : function.value(Op::OpBitcast, wanted, {value});
+        return type == wanted ? value : function.bitcast(wanted, value);
     };
     const Type source = from.with_code(signed_as.code()), result = to.with_code(signed_as.code());
     const Id converted = function.value(signed_as.is_int() ? Op::OpSConvert : Op::OpUConvert,
@@ -157,25 +164,24 @@ Id print_cast(FunctionBuilder &function, const Cast *op, Id operand) {
 }
 
 Id print_shuffle(FunctionBuilder &function, const Shuffle *op, const Words &sources) {
-    const bool all_vectors = std::all_of(op->vectors.begin(), op->vectors.end(),
-                                         [](const Expr &v) { return v.type().is_vector(); });
-    if (op->type.is_vector() && all_vectors && sources.size() <= 2) {
-        return function.value(
-            Op::OpVectorShuffle, op->type,
-            join({sources.front(), sources.back()}, {op->indices.begin(), op->indices.end()}));
-    }
-    Words lanes;
+    std::vector<ValueTable::Lane> lanes;
     for (int lane : op->indices) {
         size_t source = 0;
         while (lane >= op->vectors[source].type().lanes()) {
             lane -= op->vectors[source++].type().lanes();
         }
-        lanes.push_back(op->vectors[source].type().is_scalar()
-                            ? sources[source]
-                            : function.value(Op::OpCompositeExtract, op->type.element_of(),
-                                             {sources[source], word(lane)}));
+        lanes.push_back({sources[source], op->vectors[source].type().lanes(), lane});
     }
-    return op->type.is_scalar() ? lanes[0] : function.construct(op->type, lanes);
+    return function.gather(op->type, std::move(lanes));
+}
+
+std::vector<ValueTable::Lane> repeated(Id vector, int vector_lanes, int lanes) {
+    std::vector<ValueTable::Lane> result;
+    result.reserve(lanes);
+    for (int lane = 0; lane < lanes; lane++) {
+        result.push_back({vector, vector_lanes, lane % vector_lanes});
+    }
+    return result;
 }
 
 Id print_multiply_high(FunctionBuilder &function, Type type, const Words &operands) {
@@ -196,25 +202,63 @@ Id print_dot_product(FunctionBuilder &function, const Call *op, const Words &ope
     const Id result = function.value(instruction, sum,
                                      {operands[first], operands[1 - first],
                                       word(spv::PackedVectorFormat::PackedVectorFormat4x8Bit)});
-    return sum == op->type ? result : function.value(Op::OpBitcast, op->type, {result});
+    return sum == op->type ? result : function.bitcast(op->type, result);
+}
+
+Id print_subgroup_operation(FunctionBuilder &function, const Call *op, const Words &operands) {
+    ModuleBuilder &module = function.module();
+    module.capabilities().require_subgroup_shuffles();
+    const Id scope = module.uint_constant(word(spv::Scope::Subgroup));
+    if (intrinsic_of(op) == Intrinsic::SubgroupShuffle) {
+        return function.effect(Op::OpGroupNonUniformShuffle, op->type, join({scope}, operands));
+    }
+    if (intrinsic_of(op) == Intrinsic::HoldsInThread) {
+        const Id votes =
+            function.effect(Op::OpGroupNonUniformBallot, UInt(32, 4), {scope, operands[0]});
+        return function.value(Op::OpGroupNonUniformBallotBitExtract, Bool(),
+                              {scope, votes, operands[1]});
+    }
+    const spv::BuiltIn input = intrinsic_of(op) == Intrinsic::SubgroupSize
+                                   ? spv::BuiltIn::SubgroupSize
+                                   : spv::BuiltIn::SubgroupLocalInvocationId;
+    return function.value(Op::OpLoad, UInt(32), {module.input_variable(input, UInt(32))});
+}
+
+Id print_intrinsic(FunctionBuilder &function, Intrinsic intrinsic, const Call *op,
+                   const Words &operands) {
+    switch (intrinsic) {
+    case Intrinsic::MultiplyHigh:
+        return print_multiply_high(function, op->type, operands);
+    case Intrinsic::DotProduct:
+        return print_dot_product(function, op, operands);
+    case Intrinsic::Negate:
+        return function.value(Op::OpFNegate, op->type, operands);
+    case Intrinsic::FusesMultiplyAdd:
+        return function.module().specialization_flag(table::fused_multiply_add_id);
+    case Intrinsic::SubgroupSize:
+    case Intrinsic::ThreadInSubgroup:
+    case Intrinsic::SubgroupShuffle:
+    case Intrinsic::HoldsInThread:
+        return print_subgroup_operation(function, op, operands);
+    default:
+        unknown_operation(op);
+    }
 }
 
 Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) {
     const Type type = op->type;
-    if (intrinsic_of(op) == Intrinsic::MultiplyHigh) {
-        return print_multiply_high(function, type, operands);
-    }
-    if (intrinsic_of(op) == Intrinsic::DotProduct) {
-        return print_dot_product(function, op, operands);
+    if (const std::optional<Intrinsic> intrinsic = intrinsic_of(op)) {
+        return print_intrinsic(function, *intrinsic, op, operands);
     }
     // Both searches give -1 where no bit is set.
     if (op->is_intrinsic(Call::count_leading_zeros)) {
         const Id highest = call_glsl(function, GLSLstd450FindUMsb, type, operands);
-        return function.value(Op::OpISub, type, {splat(function, type, 31), highest});
+        return function.value(Op::OpISub, type, {constant_lanes_of(function, type, 31), highest});
     }
     if (op->is_intrinsic(Call::count_trailing_zeros)) {
         const Id lowest = call_glsl(function, GLSLstd450FindILsb, type, operands);
-        return call_glsl(function, GLSLstd450UMin, type, {lowest, splat(function, type, 32)});
+        return call_glsl(function, GLSLstd450UMin, type,
+                         {lowest, constant_lanes_of(function, type, 32)});
     }
     if (op->args.empty()) {
         unknown_operation(op);
@@ -226,17 +270,16 @@ Id print_call(FunctionBuilder &function, const Call *op, const Words &operands) 
         return function.value(*instruction, type, operands);
     }
     if (type.is_float() && uncontracted_instructions.count(name) != 0) {
-        const Id result = function.value(uncontracted_instructions.at(name), type, operands);
-        function.module().decorate(result, spv::Decoration::NoContraction);
-        return result;
+        return function.uncontracted_value(uncontracted_instructions.at(name), type, operands);
+    }
+    if (name == "fma") {
+        // A driver might regroup a chain of them, and lose what each step cancels.
+        return function.uncontracted_value(
+            Op::OpExtInst, type,
+            join({function.module().glsl_instructions(), word(GLSLstd450Fma)}, operands));
     }
     if (type.is_float() && float_functions.count(name) != 0) {
-        const Id result = call_glsl(function, float_functions.at(name), type, operands);
-        if (name == "fma") {
-            // Without this, a driver may regroup a chain of them, and lose what each step cancels.
-            function.module().decorate(result, spv::Decoration::NoContraction);
-        }
-        return result;
+        return call_glsl(function, float_functions.at(name), type, operands);
     }
     unknown_operation(op);
 }
@@ -268,9 +311,10 @@ Id print_operation(FunctionBuilder &function, const Expr &e, const Words &operan
     case IRNodeType::Cast:
         return print_cast(function, cast, operands[0]);
     case IRNodeType::Reinterpret:
-        return function.value(Op::OpBitcast, e.type(), operands);
+        return function.bitcast(e.type(), operands[0]);
     case IRNodeType::Broadcast:
-        return function.construct(e.type(), Words(e.as<Broadcast>()->lanes, operands[0]));
+        return function.gather(e.type(),
+                               repeated(operands[0], sources[0].type().lanes(), e.type().lanes()));
     case IRNodeType::Shuffle:
         return print_shuffle(function, e.as<Shuffle>(), operands);
     case IRNodeType::Call:

@@ -50,7 +50,8 @@ Resources::Pointer Resources::element(const std::string &name, Type type, Id ind
         chain = {declare_view(name, type), module_.uint_constant(0), index};
     }
     return {function_.value(Op::OpAccessChain, module_.pointer_type(storage, element_type), chain),
-            storage};
+            chain[0], storage, module_.bits_of(index).has_value(),
+            storage == StorageClass::StorageBuffer && !memory_.find_buffer(name)->written};
 }
 
 Id Resources::load_argument(uint32_t index) {
@@ -60,7 +61,7 @@ Id Resources::load_argument(uint32_t index) {
     if (index >= table::push_constant_words) {
         return load_spilled(index - table::push_constant_words);
     }
-    const Id word_type = module_.type(UInt(32));
+    const Id word_type = module_.type(Int(32));
     if (push_constants_ == 0) {
         const uint32_t length = std::min(interface_.argument_words, table::push_constant_words);
         const Id array =
@@ -77,11 +78,11 @@ Id Resources::load_argument(uint32_t index) {
 
 /// An array in a uniform buffer steps by 16 bytes, so each of its elements holds four words.
 Id Resources::load_spilled(uint32_t index) {
-    const Id word_type = module_.type(UInt(32));
+    const Id word_type = module_.type(Int(32));
     if (spill_ == 0) {
         const uint32_t length = (interface_.argument_words - table::push_constant_words + 3) / 4;
         const Id array = module_.distinct_type(
-            Op::OpTypeArray, {module_.type(UInt(32, 4)), module_.uint_constant(length)});
+            Op::OpTypeArray, {module_.type(Int(32, 4)), module_.uint_constant(length)});
         spill_ = module_.global_variable(StorageClass::Uniform, declare_block(array, 16));
         bind(spill_, spill_buffer);
     }

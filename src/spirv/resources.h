@@ -11,7 +11,10 @@ class Resources {
 public:
     struct Pointer {
         Id id;
+        Id variable;
         spv::StorageClass storage;
+        bool has_constant_index;
+        bool is_read_only;
     };
 
     Resources(FunctionBuilder &function, const Stmt &kernel, const ShaderInterface &interface);
@@ -23,7 +26,7 @@ public:
     /// Element `index` of an array, or of the view of a device buffer that has this `type`.
     Pointer element(const std::string &name, Type type, Id index);
 
-    /// An argument word, as a 32-bit integer.
+    /// An argument word, as an int32, which most of them are.
     Id load_argument(uint32_t index);
 
     /// Adds the decorations that depend on the whole kernel.

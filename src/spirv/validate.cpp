@@ -3,9 +3,9 @@
 #include "device/profile.h"
 #include "ir/errors.h"
 #include "lanewise/audit.h"
+#include "spirv/capabilities.h"
 
 #include <spirv-tools/libspirv.hpp>
-#include <spirv/unified1/spirv.hpp11>
 
 namespace lanewise {
 namespace {

@@ -3,6 +3,7 @@
 #include "control/strengthen_barriers.h"
 #include "ir/errors.h"
 #include "ir/forms.h"
+#include "ir/intrinsics.h"
 #include "ir/mutator.h"
 
 namespace lanewise {
@@ -69,7 +70,7 @@ private:
     Expr visit(const Call *op) override {
         if (op->is_intrinsic(Call::if_then_else)) {
             expect(op->args[0].type().is_scalar(), "a lazy choice for each lane", Expr(op));
-        } else {
+        } else if (intrinsic_of(op) != Intrinsic::SubgroupShuffle) {
             for (const Expr &arg : op->args) {
                 expect(arg.type().lanes() == op->type.lanes(), "a call of mixed widths", Expr(op));
             }

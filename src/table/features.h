@@ -10,6 +10,22 @@ enum Feature : uint32_t {
 #define LANEWISE_FEATURE(name, bit, ...) name = 1U << (bit),
 #include "table/features.def"
 #undef LANEWISE_FEATURE
+
+    // No structure enables these. The runtime works them out from a device's properties.
+
+    /// float16 arithmetic that can be told to round to even and to keep subnormals and NaNs.
+    ExactFloat16 = 1U << 13,
+    /// Ballots and shuffles in compute shaders.
+    SubgroupShuffles = 1U << 14,
+    /// 16-bit integer arithmetic that is no slower than 32-bit.
+    FastInt16 = 1U << 15,
+};
+
+/// Execution modes for float arithmetic. The runtime asks for those that the device has.
+enum FloatControl : uint32_t {
+    RoundToEven = 1 << 0,
+    KeepSpecialValues = 1 << 1,  ///< Infinities, NaNs and the sign of zero.
+    KeepSubnormals = 1 << 2,
 };
 
 struct FeatureNames {
@@ -34,6 +50,9 @@ inline constexpr FeatureNames feature_names[] = {
     {name, flags, spirv_extension, #member},
 #include "table/features.def"
 #undef LANEWISE_FEATURE
+    {ExactFloat16, "", "SPV_KHR_float_controls", "shaderDenormPreserveFloat16"},
+    {FastInt16, "", "", "fast 16-bit integers"},
+    {SubgroupShuffles, "", "", "VK_SUBGROUP_FEATURE_SHUFFLE_BIT"},
 };
 
 }  // namespace lanewise::table

@@ -28,8 +28,11 @@ constexpr uint32_t push_constant_words = 32;
 /// the whole of any such block that holds one of a buffer's elements.
 constexpr uint32_t range_alignment = 16;
 
-/// The last variant touches only the words that hold a buffer's elements.
+/// Any other variant touches only the words that hold a buffer's elements.
 constexpr uint32_t word_bytes = 4;
+
+/// The SpecId of a bool that the runtime sets if the device rounds a float32 `fma` only once.
+constexpr uint32_t fused_multiply_add_id = 1000;
 
 /// An array elsewhere in the table. The table is little-endian and its parts are 4-byte aligned.
 template <typename T>
@@ -83,6 +86,10 @@ struct Binding {
     uint32_t access;
     Role role;
     uint32_t index_term;  // one more than the index of the term that bounds its indices, or zero
+
+    // Whether every variant counts on its first element starting a block of `range_alignment`
+    // bytes, and may read all of any such block.
+    uint32_t is_aligned;
 };
 
 /// Holds when `(words[word] & mask) == value`.
@@ -104,6 +111,8 @@ struct Variant {
     // What is known before a launch, or zero.
     int32_t fixed_threads[3];
     uint32_t fixed_shared_bytes;
+
+    uint32_t float_controls;  // a set of FloatControl, for every float type in the module
 };
 
 struct Kernel {

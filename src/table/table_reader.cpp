@@ -64,8 +64,11 @@ std::vector<BindingInfo> TableReader::read_bindings(const table::Kernel &kernel)
     std::vector<BindingInfo> bindings;
     for (const table::Binding &binding :
          read(kernel.bindings, header_.record_sizes.binding, "bindings")) {
-        bindings.push_back(
-            {read_text(binding.name), binding.role, (binding.access & table::Write) != 0, {}});
+        bindings.push_back({read_text(binding.name),
+                            binding.role,
+                            (binding.access & table::Write) != 0,
+                            {},
+                            binding.is_aligned != 0});
         expect(binding.index_term <= kernel.terms.count, "terms");
         if (binding.index_term != 0) {
             bindings.back().index_term = binding.index_term - 1;
@@ -125,7 +128,8 @@ VariantInfo TableReader::read_variant(const table::Variant &variant, uint32_t wo
         variant.subgroup_size,
         variant.array_lengths,
         {variant.fixed_threads[0], variant.fixed_threads[1], variant.fixed_threads[2]},
-        variant.fixed_shared_bytes};
+        variant.fixed_shared_bytes,
+        variant.float_controls};
     expect(variant.array_lengths <= info.specializations.size(), "specializations");
     for (const table::Precondition &precondition : info.preconditions) {
         expect(precondition.word < word_count, "preconditions");

@@ -18,6 +18,7 @@ struct BindingInfo {
     table::Role role;
     bool is_written;
     std::optional<uint32_t> index_term;
+    bool is_aligned = false;
 };
 
 struct VariantInfo {
@@ -30,6 +31,7 @@ struct VariantInfo {
     uint32_t array_lengths;
     std::array<int32_t, 3> fixed_threads;
     uint32_t fixed_shared_bytes;
+    uint32_t float_controls;
 };
 
 struct KernelInfo {

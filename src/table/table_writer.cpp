@@ -40,7 +40,8 @@ private:
 
     // Each `record` appends the arrays that it points to. Braces fix the order of that.
     table::Binding record(const BindingEntry &binding) {
-        return {append(binding.name), binding.access, binding.role, binding.index_term};
+        return {append(binding.name), binding.access, binding.role, binding.index_term,
+                binding.is_aligned ? 1U : 0U};
     }
 
     table::Variant record(const VariantEntry &variant) {
@@ -52,7 +53,8 @@ private:
                 variant.subgroup_size,
                 variant.array_lengths,
                 {variant.fixed_threads[0], variant.fixed_threads[1], variant.fixed_threads[2]},
-                variant.fixed_shared_bytes};
+                variant.fixed_shared_bytes,
+                variant.float_controls};
     }
 
     table::Kernel record(const KernelEntry &kernel) {

@@ -20,6 +20,7 @@ struct VariantEntry {
     uint32_t array_lengths = 0;
     std::array<int32_t, 3> fixed_threads{};
     uint32_t fixed_shared_bytes = 0;
+    uint32_t float_controls = 0;
 };
 
 struct BindingEntry {
@@ -27,6 +28,7 @@ struct BindingEntry {
     uint32_t access = 0;
     table::Role role = table::Role::Buffer;
     uint32_t index_term = 0;
+    bool is_aligned = false;
 };
 
 struct KernelEntry {

@@ -1,4 +1,5 @@
 target_sources(lanewise_compiler PRIVATE
+    avoid_opaque_calls.cpp
     compare_int64_unsigned.cpp
     expand_float64_rounding.cpp
     hide_int64_addends.cpp

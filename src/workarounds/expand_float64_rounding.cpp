@@ -37,13 +37,13 @@ class ExpandFloat64Rounding : public DeviceCodeMutator {
 
 }  // namespace
 
-void verify_no_float64_rounding(const Stmt &kernel) {
+void verify_no_float64_rounding(const Stmt &kernel, const DeviceProfile &device) {
     for_each_device_node(kernel, [](const Expr &e, const std::string & /*func*/) {
         if (is_float64_rounding(e.as<Call>())) {
             internal_error("a float64 round or trunc is left: {}", e);
         }
     });
-    verify_arithmetic_lowered(kernel);
+    verify_arithmetic_lowered(kernel, device);
 }
 
 Stmt expand_float64_rounding(const Stmt &kernel) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/halide.h"
+#include "device/profile.h"
 
 namespace lanewise {
 
@@ -11,6 +11,6 @@ namespace lanewise {
 /// Guarantees: no float64 `round` or `trunc` is left.
 Stmt expand_float64_rounding(const Stmt &kernel);
 
-void verify_no_float64_rounding(const Stmt &kernel);
+void verify_no_float64_rounding(const Stmt &kernel, const DeviceProfile &device);
 
 }  // namespace lanewise

@@ -68,7 +68,8 @@ private:
         return {a.value, b.value};
     }
 
-    static bool is_int32(const Expr &e) { return e.type().element_of() == Int(32); }
+    /// NVIDIA computes 16-bit integers in 32 bits.
+    static bool is_int32(const Expr &e) { return e.type().is_int() && e.type().bits() <= 32; }
 
     Expr visit(const Min *op) override {
         if (!is_int32(op)) {

@@ -57,10 +57,13 @@ TEST(Verifiers, AKernelDefinesAllThatItUses) {
 
 TEST(Verifiers, EachWorkaroundRefusesTheFormThatItRemoves) {
     const Expr real = load("in", 0, Float(64)), integer = load("in", 0, Int(64));
+    const auto verify_rounding = [](const Stmt &s) {
+        verify_no_float64_rounding(s, vulkan_profile());
+    };
     const std::tuple<Stmt (*)(const Stmt &), void (*)(const Stmt &), Expr> cases[] = {
         {subtract_negative_multiples, verify_no_negative_multiples, thread_id() * -3},
-        {expand_float64_rounding, verify_no_float64_rounding, round(real)},
-        {expand_float64_rounding, verify_no_float64_rounding, trunc(real)},
+        {expand_float64_rounding, verify_rounding, round(real)},
+        {expand_float64_rounding, verify_rounding, trunc(real)},
         {compare_int64_unsigned, verify_no_signed_int64_comparisons, select(integer < 5, 1, 2)}};
     for (const auto &[pass, verify, form] : cases) {
         EXPECT_THAT(verdict(verify, store_first(form)), HasSubstr("Lanewise has a bug")) << form;

@@ -96,8 +96,9 @@ TEST(IrFuzz, LegalizingKeepsTheMeaning) {
 
 /// The passes that follow the control passes, with their verifiers. The result must make a valid
 /// module.
-Stmt lower_for_vulkan(const Stmt &program, const Target &target, const Assumptions &assumptions) {
-    PassContext context(vulkan_profile(target));
+Stmt lower_for_vulkan(const Stmt &program, const DeviceProfile &device,
+                      const Assumptions &assumptions) {
+    PassContext context(device);
     context.argument_facts = {ArgumentFacts{}};
     context.assumptions = assumptions;
 
@@ -109,6 +110,7 @@ Stmt lower_for_vulkan(const Stmt &program, const Target &target, const Assumptio
     PassRunner runner("fuzzed", For::make("f.s0.x.block_id_x", 0, 1, ForType::GPUBlock,
                                           Partition::Never, DeviceAPI::Vulkan, program));
     runner.run(passes, context);
+    runner.run(vulkan_arithmetic_passes, context);
     runner.run(vulkan_variant_passes, context);
     validate_spirv(emit_spirv(runner.kernel(), {{"in", "out"}, 1}, context.device).spirv,
                    context.device);
@@ -122,8 +124,14 @@ std::optional<std::string> vulkan_passes_keep_meaning(Choices &choices) {
     const uint32_t modulus = choices.among({1, 16, 4, 2});
     const Assumptions assumptions{{0, modulus, x % modulus}};
     const Stmt program = random_vector_program(choices, IrDialect::Kernel);
-    return compare(program, x, fmt::format("{}, knowing x mod {}", target.to_string(), modulus),
-                   [&] { return lower_for_vulkan(program, target, assumptions); });
+    DeviceProfile device = vulkan_profile(target);
+    device.has_fast_int16 = choices.below(3) == 1;
+    device.has_subgroup_shuffles = choices.below(3) == 1;
+    const std::string setting =
+        fmt::format("{}, knowing x mod {}, 16-bit integers {} and shuffles {}", target.to_string(),
+                    modulus, device.has_fast_int16, device.has_subgroup_shuffles);
+    return compare(program, x, setting,
+                   [&] { return lower_for_vulkan(program, device, assumptions); });
 }
 
 TEST(IrFuzz, LoweringForVulkanKeepsTheMeaning) {

@@ -217,6 +217,7 @@ FloatFunction float_function(std::string_view name) {
         {"fast_inverse", [](X x) { return 1 / x.a; }},
         {"fast_inverse_sqrt", [](X x) { return 1 / std::sqrt(x.a); }},
         {"floor", [](X x) { return std::floor(x.a); }},
+        {"lanewise_negate", [](X x) { return -x.a; }},
         {"fma", [](X x) { return std::fma(x.a, x.b, x.c); }},
         {"is_finite", [](X x) -> double { return std::isfinite(x.a); }},
         {"is_inf", [](X x) -> double { return std::isinf(x.a); }},

@@ -69,6 +69,15 @@ Value Evaluator::call(const Call *op, Demand demand) {
         result.bits[0] = machine_.arguments[args[0][0]];
         return result;
     }
+    // Each thread is a subgroup of its own, and `fma` is fused.
+    if (intrinsic_of(op) == Intrinsic::SubgroupShuffle ||
+        intrinsic_of(op) == Intrinsic::HoldsInThread) {
+        return args[0];
+    }
+    if (intrinsic_of(op) && args.empty()) {
+        result.bits[0] = intrinsic_of(op) == Intrinsic::ThreadInSubgroup ? 0 : 1;
+        return result;
+    }
     const LaneFunction function = lane_function(op);
     if (!function) {
         return call_extern(op, args, demand);

@@ -233,7 +233,8 @@ void check_exact_results(Device device) {
 }
 
 TEST(LowerFloatsVulkan, QuotientsAndRootsAreRoundedCorrectly) {
-    for (const Device device : {Device::Vulkan, Device::SloppyHigh, Device::SloppyLow}) {
+    for (const Device device :
+         {Device::Vulkan, Device::SloppyHigh, Device::SloppyLow, Device::SloppyFused}) {
         check_exact_results(device);
     }
 }
@@ -303,57 +304,7 @@ TEST(LowerFloatsVulkanWideTypes, ExactOperationsMatchTheCpu) {
     check_exact_operations<double>();
 }
 
-template <typename T>
-void check_small_float(int smallest_bits) {
-    std::mt19937 random(1);
-    std::vector<T> every, others;
-    std::vector<float> between;
-    for (int bits = 0; bits < 0x10000; bits++) {
-        const auto flush = [&](int b) {
-            return T::make_from_bits((b & 0x7fff) < smallest_bits ? 0 : b);
-        };
-        every.push_back(flush(bits));
-        others.push_back(flush((bits + static_cast<int>(random() % 0x1000)) & 0xffff));
-        // Halfway to the next value, or just to either side of that.
-        const float next = float(flush((bits + 1) & 0xffff));
-        const float tie = float(every.back()) + (next - float(every.back())) / 2;
-        between.push_back(bits % 3 == 0 ? tie : std::nextafter(tie, bits % 3 == 1 ? 0 : 2 * tie));
-    }
-    Pointwise p;
-    const Expr a = p.input(every);
-    const Expr b = p.input(others);
-    const Expr one = make_one(a.type());
-    const Expr moderate = strict_float(select(abs(a) > 0.01F && abs(a) < 200, a, one));
-    const Expr other = strict_float(select(abs(b) > 0.01F && abs(b) < 200, b, one));
-    ADD_CASE(p, cast<float>(a));
-    ADD_CASE(p, cast(a.type(), p.input(between)));
-    ADD_CASE(p, strict_float(a + b));
-    ADD_CASE(p, strict_float(a < b));
-    ADD_CASE(p, strict_float(max(a, b)));
-    ADD_CASE(p, is_nan(a));
-    ADD_CASE(p, is_inf(a));
-    ADD_CASE(p, strict_float(moderate * other - moderate));
-    ADD_CASE(p, moderate / other);
-    ADD_CASE(p, sqrt(abs(moderate)));
-    ADD_CASE(p, next_integer(round(moderate)));
-    ADD_CASE(p, saturating_cast<uint8_t>(moderate));
-    ADD_CASE(p, cast(a.type(), reinterpret<int16_t>(b)));
-    if (!a.type().is_bfloat()) {
-        ADD_CASE(p, strict_float(a * b * b));
-    }
-    p.expect_same_as_cpu(Device::Vulkan, {1, 4});
-}
-
-TEST(LowerFloatsVulkan, Float16IsRoundedAsOnTheCpu) {
-    check_small_float<float16_t>(0);
-}
-
-// Small bfloat16 values are left out: their sums are subnormal float32s, which a device may flush.
-TEST(LowerFloatsVulkan, BFloat16IsRoundedAsOnTheCpu) {
-    check_small_float<bfloat16_t>(0x0500);
-}
-
-TEST(LowerFloatsVulkan, Float16FunctionsAreWithinOneUlpOfTheCpu) {
+TEST(Float16Vulkan, FunctionsAreWithinOneUlpOfTheCpu) {
     std::vector<float16_t> values;
     for (int bits = 1; bits < 0x7c00; bits += 3) {
         values.push_back(float16_t::make_from_bits(bits | (bits % 2) << 15));
@@ -384,6 +335,47 @@ TEST(LowerFloatsVulkan, Float16FunctionsAreWithinOneUlpOfTheCpu) {
                                          expected(i, c));
         }
     });
+}
+
+// The bounds are those of "Precision of GLSL.std.450 Instructions" in the Vulkan specification.
+TEST(LowerFloatsVulkan, FastMathKeepsToVulkansErrors) {
+    std::vector<float> x, y;
+    for (int i = 1; i <= 3000; i++) {
+        x.push_back(static_cast<float>(i - 1500.5) / 500);
+        y.push_back(static_cast<float>(i % 97 + 1) / 16);
+    }
+    Pointwise p;
+    const Expr a = p.input(x), b = p.input(y);
+    ADD_CASE(p, a / b);
+    ADD_CASE(p, exp(a));
+    ADD_CASE(p, sqrt(b));
+    ADD_CASE(p, atan2(a, b));
+    ADD_CASE(p, sin(a));
+    ADD_CASE(p, log(b));
+    ADD_CASE(p, tanh(a * 100));
+    ADD_CASE(p, pow(a, floor(b)));
+    ADD_CASE(p, atan2(floor(b / 16), floor(b / 8)));
+    const Buffer<uint64_t> bits = p.run(Device::VulkanFast, 4);
+    const auto ulps = [](double bound) { return [=](size_t) { return bound; }; };
+    expect_within(
+        "/", bits, 0, x, y, [&](size_t i) { return 1.0L * x[i] / y[i]; }, ulps(2.5));
+    expect_within(
+        "exp", bits, 1, x, y, [&](size_t i) { return expl(x[i]); },
+        [&](size_t i) { return 3 + 2 * std::abs(x[i]); });
+    expect_within(
+        "sqrt", bits, 2, x, y, [&](size_t i) { return sqrtl(y[i]); }, ulps(4.5));
+    expect_within(
+        "atan2", bits, 3, x, y, [&](size_t i) { return atan2l(x[i], y[i]); }, ulps(4096));
+    for (int i = 0; i < static_cast<int>(x.size()); i++) {
+        const auto result = [&](int c) { return float_from_bits(Float(32), bits(i, c)); };
+        ASSERT_NEAR(result(4), std::sin(x[i]), 0x1p-11);
+        ASSERT_NEAR(result(5), std::log(y[i]), 0x1p-20);
+        // Vulkan leaves these undefined, or lets them be NaN.
+        ASSERT_NEAR(result(6), std::tanh(x[i] * 100), 1e-5);
+        const double power = std::pow(x[i], std::floor(y[i]));
+        ASSERT_NEAR(result(7), power, std::abs(power) * 1e-4);
+        ASSERT_EQ(result(8), 0);
+    }
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ Stmt lowered_kernel(const Expr &value, const Target &target = all_types_target()
     const Expr index = lanes == 1 ? Expr(0) : Ramp::make(0, 1, lanes);
     Stmt kernel = lower_arithmetic(make_kernel(1, 1, 0, {store("out", index, value)}),
                                    vulkan_profile(target));
-    verify_arithmetic_lowered(kernel);
+    verify_arithmetic_lowered(kernel, vulkan_profile());
     return kernel;
 }
 
@@ -186,8 +186,9 @@ TEST(LowerOperations, TheCheckerRejectsWhatIsOutsideTheBasicSet) {
     const Expr i = load("in", 0);
     for (const Expr &e : {i / 3, i % 3, i >> i, abs(i), cast<int>(i > 0), sin(i), (i > 0) < (i < 9),
                           popcount(cast<uint8_t>(i)), cast<float16_t>(i), saturating_add(i, i)}) {
-        EXPECT_THROW(verify_arithmetic_lowered(make_kernel(1, 1, 0, {store("out", 0, e)})),
-                     InternalError)
+        EXPECT_THROW(
+            verify_arithmetic_lowered(make_kernel(1, 1, 0, {store("out", 0, e)}), vulkan_profile()),
+            InternalError)
             << e;
     }
 }

@@ -14,7 +14,7 @@ namespace {
 /// Lowers the outermost loops, then stands in for the device.
 class SloppyDevice : public IRMutator {
 public:
-    explicit SloppyDevice(int sign) : sign_(sign) {}
+    SloppyDevice(int sign, bool fuses) : sign_(sign), fuses_(fuses) {}
 
 private:
     using IRMutator::visit;
@@ -24,7 +24,7 @@ private:
             return IRMutator::visit(op);
         }
         const Stmt lowered = lower_arithmetic(op, vulkan_profile());
-        verify_arithmetic_lowered(lowered);
+        verify_arithmetic_lowered(lowered, vulkan_profile());
         const ScopedValue<bool> in_loop(in_loop_, true);
         return mutate(lowered);
     }
@@ -35,11 +35,17 @@ private:
         if (intrinsic_of(op) == Intrinsic::MultiplyHigh) {
             return cast(op->type, widening_mul(args[0], args[1]) >> op->type.bits());
         }
+        if (intrinsic_of(op) == Intrinsic::Negate) {
+            return strict(Call::strict_mul, args[0], make_const(op->type, -1));
+        }
+        if (intrinsic_of(op) == Intrinsic::FusesMultiplyAdd) {
+            return make_bool(fuses_);
+        }
         if (starts_with(op->name, "fma_")) {
-            const auto strict = [&](Call::IntrinsicOp name, const Expr &a, const Expr &b) {
-                return Call::make(op->type, name, {a, b}, Call::PureIntrinsic);
-            };
-            return strict(Call::strict_add, strict(Call::strict_mul, args[0], args[1]), args[2]);
+            // A product of two float32s is exact in float64.
+            const Type type = fuses_ ? op->type.with_bits(64) : op->type;
+            const Expr product = strict(Call::strict_mul, cast(type, args[0]), cast(type, args[1]));
+            return cast(op->type, strict(Call::strict_add, product, cast(type, args[2])));
         }
         if (op->name == "sqrt_f32") {
             return perturb(e, 4);
@@ -48,6 +54,17 @@ private:
             return perturb(1.0F / Call::make(op->type, "sqrt_f32", args, Call::PureExtern), 1);
         }
         return op->is_intrinsic(Call::strict_div) && op->type.bits() == 32 ? perturb(e, 2) : e;
+    }
+
+    /// The CPU would fuse a polynomial's steps.
+    Expr visit(const Mul *op) override {
+        return in_loop_ && op->type.is_float()
+                   ? strict(Call::strict_mul, mutate(op->a), mutate(op->b))
+                   : IRMutator::visit(op);
+    }
+
+    static Expr strict(Call::IntrinsicOp name, const Expr &a, const Expr &b) {
+        return Call::make(a.type(), name, {a, b}, Call::PureIntrinsic);
     }
 
     Expr perturb(const Expr &exact, int ulps) const {
@@ -60,6 +77,7 @@ private:
     }
 
     int sign_;
+    bool fuses_;
     bool in_loop_ = false;
 };
 
@@ -124,18 +142,20 @@ Buffer<uint64_t> Pointwise::run(Device device, int lanes) const {
     f.bound(x_, 0, length).bound(c, 0, count).split(x_, x_, lane, lanes);
     f.reorder(lane, c, x_).unroll(c).vectorize(lane);
     Buffer<> output(word, length, count);
-    if (device == Device::Vulkan) {
+    if (device == Device::Vulkan || device == Device::VulkanFast) {
         f.gpu_tile(x_, thread, 8);
         // Unless a case has a 64-bit type, a lowering that brought it in would be refused.
         Target target = device_target();
         target.set_feature(Target::VulkanInt64, word == UInt(64));
         target.set_feature(Target::VulkanFloat64, word == Float(64));
-        output = run_on_device(f, {length, count}, target)[0];
+        Options options;
+        options.fast_math = device == Device::VulkanFast;
+        output = run_on_device(f, {length, count}, target, options)[0];
     } else {
         Pipeline pipeline(f);
         if (device != Device::Cpu) {
-            pipeline.add_custom_lowering_pass(
-                new SloppyDevice(device == Device::SloppyHigh ? 1 : -1));
+            pipeline.add_custom_lowering_pass(new SloppyDevice(
+                device == Device::SloppyHigh ? 1 : -1, device == Device::SloppyFused));
         }
         pipeline.realize(output, get_host_target().with_feature(Target::StrictFloat));
     }

@@ -10,10 +10,14 @@ enum class Device {
     Cpu,
     /// The Vulkan device under test.
     Vulkan,
+    /// The same with `fast_math`.
+    VulkanFast,
     /// The lowered code on the CPU, at the limits of what Vulkan allows: quotients are two ULP
     /// and roots four ULP too high or too low, and no multiply-add is fused.
     SloppyHigh,
     SloppyLow,
+    /// As SloppyLow, but multiply-adds are fused, and known to be.
+    SloppyFused,
 };
 
 /// Many expressions over the same inputs, compiled as one pipeline.

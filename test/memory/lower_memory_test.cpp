@@ -42,8 +42,13 @@ Stmt lowered(const Stmt &kernel, const Assumptions &assumptions,
     return result;
 }
 
+std::vector<VariantPlan> plans_for(const Stmt &kernel,
+                                   const std::vector<ArgumentFacts> &words = likely_round) {
+    return plan_variants(kernel, vulkan_profile(plain_vulkan), words);
+}
+
 Stmt best_variant(const Stmt &kernel) {
-    return lowered(kernel, plan_variants(kernel, likely_round).front());
+    return lowered(kernel, plans_for(kernel).front().assumptions);
 }
 
 std::vector<int> load_bits(const Stmt &s) {
@@ -85,14 +90,26 @@ TEST(Memory, BytesOfUnknownAlignmentAreShiftedOutOfWords) {
 }
 
 TEST(Memory, VariantsAssumeNoMoreThanTheyUse) {
-    EXPECT_THAT(plan_variants(copy(Float(32), 8), likely_round),
-                ElementsAre(ElementsAre(FieldsAre(0, 4, 0), FieldsAre(1, 4, 0)),
-                            ElementsAre(FieldsAre(1, 4, 0)), IsEmpty()));
-    EXPECT_THAT(
-        plan_variants(copy(UInt(8), 16), std::vector<ArgumentFacts>(3, {{16, 0}, {1024, 0}})),
-        ElementsAre(IsEmpty()));
+    const auto assumes_nothing = FieldsAre(IsEmpty(), false);
+    EXPECT_THAT(plans_for(copy(Float(32), 8)),
+                ElementsAre(FieldsAre(ElementsAre(FieldsAre(0, 4, 0), FieldsAre(1, 4, 0)), false),
+                            assumes_nothing));
+    EXPECT_THAT(plans_for(copy(UInt(8), 16), std::vector<ArgumentFacts>(3, {{16, 0}, {1024, 0}})),
+                ElementsAre(assumes_nothing));
     const Stmt scalar = with_arguments(store("out", int_var("out_offset") + thread_id(), 1));
-    EXPECT_THAT(plan_variants(scalar, likely_round), ElementsAre(IsEmpty()));
+    EXPECT_THAT(plans_for(scalar), ElementsAre(assumes_nothing));
+}
+
+TEST(Memory, ALongKernelGetsNoVariantForOneShortVector) {
+    const auto variants = [](int steps) {
+        Expr value = load("in", Ramp::make(int_var("in_offset") + thread_id() * 2, 1, 2));
+        for (int i = 0; i < steps; i++) {
+            value = value * 3 + i;
+        }
+        return plans_for(with_arguments(Evaluate::make(value))).size();
+    };
+    EXPECT_EQ(variants(10), 2);
+    EXPECT_EQ(variants(100), 1);
 }
 
 TEST(Memory, AStaleAlignmentIsNotTrusted) {

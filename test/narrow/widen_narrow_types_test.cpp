@@ -36,6 +36,21 @@ TEST(Narrow, BoundsMakeMasksNeedless) {
     EXPECT_EQ(masks_for(cast<uint8_t>(min(sum, 255))), 0);
 }
 
+TEST(Narrow, OnlyLongStretchesOfVectorsPrefer16Bits) {
+    const auto prefers = [](Type source, int lanes, int steps) {
+        const Expr index = lanes == 1 ? Expr(0) : Ramp::make(0, 1, lanes);
+        Expr value = cast(UInt(16, lanes), load("in", index, source));
+        for (int i = 0; i < steps; i++) {
+            value = value * 3 + 1;
+        }
+        return prefers_16_bits(store("out", index, value));
+    };
+    EXPECT_TRUE(prefers(UInt(16), 8, 4));
+    EXPECT_FALSE(prefers(UInt(16), 8, 1));
+    EXPECT_FALSE(prefers(UInt(16), 1, 40));
+    EXPECT_FALSE(prefers(UInt(8), 8, 40));
+}
+
 TEST(Narrow, TheCheckerRejectsNarrowArithmetic) {
     EXPECT_THROW(verify_widened(store("out", 0, byte(0) + byte(1))), InternalError);
 }

@@ -221,7 +221,7 @@ TEST(Offload, RefusesAPointerInAKernel) {
 TEST(Offload, AVariantThatGainsNothingIsDropped) {
     const auto variant = [](const Assumptions &assumptions, uint32_t code) {
         ShaderVariant result;
-        result.assumptions = assumptions;
+        result.plan.assumptions = assumptions;
         result.shader.spirv = {code};
         return result;
     };
@@ -230,8 +230,8 @@ TEST(Offload, AVariantThatGainsNothingIsDropped) {
     kernel.add_variant(variant({{4, 4, 0}}, 2));
     kernel.add_variant(variant({}, 2));
     ASSERT_EQ(kernel.variants.size(), 2);
-    EXPECT_EQ(kernel.variants[0].assumptions.size(), 2);
-    EXPECT_TRUE(kernel.variants[1].assumptions.empty());
+    EXPECT_EQ(kernel.variants[0].plan.assumptions.size(), 2);
+    EXPECT_TRUE(kernel.variants[1].plan.assumptions.empty());
 }
 
 TEST(HostFacts, SeparatesWhatIsProvenFromWhatIsLikely) {

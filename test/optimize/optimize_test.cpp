@@ -17,6 +17,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <numeric>
+
 namespace lanewise::test {
 namespace {
 
@@ -44,6 +46,30 @@ int widest_vector_for(const Expr &value) {
         widest = std::max(widest, op->type.lanes());
     }
     return widest;
+}
+
+TEST(ReuseLoads, OverlappingTapsBecomeOneLoad) {
+    const auto loads_for = [](const Stmt &body) {
+        const Stmt original = make_kernel(1, 1, 0, {body});
+        const Stmt merged = reuse_loads(original);
+        std::vector<uint8_t> input(19);
+        std::iota(input.begin(), input.end(), 1);
+        Interpreter expected;
+        expected.set_buffer("in", input).set_buffer("out", 16);
+        Interpreter actual = expected;
+        expected.run(original);
+        actual.run(merged);
+        EXPECT_EQ(actual.buffer<uint8_t>("out"), expected.buffer<uint8_t>("out"));
+        return nodes_in<Load>(merged).size();
+    };
+    const auto output = [](const Expr &value) { return store("out", Ramp::make(0, 1, 16), value); };
+    EXPECT_EQ(loads_for(output(bytes_at(1) * bytes_at(3) - bytes_at(0))), 1);
+    // These would read past the end, if they were loaded where the program does not load them.
+    const Expr never = thread_id() > 0;
+    EXPECT_EQ(
+        loads_for(Block::make(output(bytes_at(0)), IfThenElse::make(never, output(bytes_at(5))))),
+        2);
+    EXPECT_EQ(loads_for(output(bytes_at(0) + if_then_else(never, bytes_at(5), bytes_at(0)))), 2);
 }
 
 Expr weighted_sum(int weight) {

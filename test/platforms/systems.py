@@ -6,7 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-DRIVERS = Path(os.environ["DRIVERS"])
+from mesa import Driver
+
 VALIDATION = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation:VK_LAYER_LANEWISE_test",
     "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
@@ -30,24 +31,10 @@ def run(*command: object, **variables: object) -> str:
     return result.stdout
 
 
-def run_on_mesa(architecture: str, driver: str, *command: object, shim: str = "", **variables):
-    """Runs a program on one driver of the unpacked Mesa, with that release's own C library. A shim
-    stands in for a GPU's kernel driver: Mesa then compiles for that GPU, and runs nothing."""
-    root = DRIVERS / architecture
-    [libraries] = root.glob("usr/lib/*-linux-gnu*")
-    [loader] = libraries.glob("ld-linux*.so.?")
-    emulator = {"amd64": [], "arm64": ["qemu-aarch64-static", "-cpu", "cortex-a72"]}[architecture]
-    preload = ["--preload", libraries / f"lib{shim}_noop_drm_shim.so"] if shim else []
-    return run(
-        *emulator,
-        *[loader, "--library-path", libraries, *preload, *command],
-        VK_DRIVER_FILES=root / f"usr/share/vulkan/icd.d/{driver}_icd.json",
-        VK_LAYER_PATH=f"{root}/usr/share/vulkan/explicit_layer.d:{os.environ['TEST_LAYER']}",
-        VK_LOADER_LAYERS_DISABLE="~implicit~",
-        DRIRC_CONFIGDIR=root / "usr/share/drirc.d",
-        MESA_SHADER_CACHE_DISABLE="true",
-        **variables,
-    )
+def run_on_mesa(driver: Driver, *command: object, **variables: object) -> str:
+    environment = driver.environment()
+    environment["VK_LAYER_PATH"] += f":{os.environ['TEST_LAYER']}"
+    return run(*driver.launcher(), *command, **environment, **variables)
 
 
 def zig_toolchain(folder: Path) -> Path:

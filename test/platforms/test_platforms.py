@@ -8,6 +8,8 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
+from mesa import GPUS, Driver
+from mesa import LAVAPIPE as LAVAPIPE_OF_MESA
 from systems import VALIDATION, run, run_on_mesa, zig_toolchain
 
 HERE = Path(__file__).parent
@@ -67,7 +69,7 @@ def test_arm64_with_a_sysroot_alone_runs_under_qemu(cross_build):
 
     assert "/usr/include" not in (folder / "build.ninja").read_text()
     for program in ["tour", "tour_plain"]:
-        assert "All is well on llvmpipe" in run_on_mesa("arm64", "lvp", folder / program)
+        assert "All is well on llvmpipe" in run_on_mesa(Driver("lvp", "arm64"), folder / program)
 
 
 def test_32_bit_arm_without_vulkan_falls_back_to_the_cpu(cross_build):
@@ -132,24 +134,23 @@ def test_the_runtime_has_nothing_that_msvc_lacks(prefix):
 
 
 @pytest.mark.parametrize(
-    ("driver", "variables", "name"),
+    ("gpu", "name"),
     [
-        ("freedreno", {"FD_GPU_ID": 618}, "Adreno (TM) 618"),
-        ("freedreno", {"FD_GPU_ID": 750}, "Adreno (TM) 750"),
-        ("asahi", {}, "Apple M1"),
+        ("Adreno 618", "Adreno (TM) 618"),
+        ("Adreno 750", "Adreno (TM) 750"),
+        ("Apple M1", "Apple M1"),
     ],
-    ids=["adreno_618", "adreno_750", "apple_m1"],
 )
-def test_a_phones_driver_accepts_every_call(driver, variables, name):
-    variables |= VALIDATION | {"TEST_LAYER_EVENTS_ARE_SET": 1}
-    output = run_on_mesa("amd64", driver, TOUR, "large", "unchecked", shim=driver, **variables)
+def test_a_phones_driver_accepts_every_call(gpu, name):
+    variables = VALIDATION | {"TEST_LAYER_EVENTS_ARE_SET": 1}
+    output = run_on_mesa(GPUS[gpu], TOUR, "large", "unchecked", **variables)
 
     assert 'Insert instance layer "VK_LAYER_KHRONOS_validation"' in output
     assert re.search(f"All is well on .*{re.escape(name)}", output)
 
 
 def test_twelve_megapixels_are_right_with_the_least_limits():
-    output = run_on_mesa("amd64", "lvp", TOUR, "large", TEST_LAYER_LEAST_LIMITS=1, **VALIDATION)
+    output = run_on_mesa(LAVAPIPE_OF_MESA, TOUR, "large", TEST_LAYER_LEAST_LIMITS=1, **VALIDATION)
 
     assert 'Insert instance layer "VK_LAYER_KHRONOS_validation"' in output
     assert "with 4 buffers of 128 MiB" in output

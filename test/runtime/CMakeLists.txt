@@ -2,7 +2,7 @@ target_sources(lanewise_tests PRIVATE pipelines_test.cpp shared_device_test.cpp)
 
 # The runtime by itself, with a kernel table made from GLSL. It needs no Halide.h.
 add_executable(lanewise_runtime_tests
-    buffers_test.cpp embedding_test.cpp faults_test.cpp first_call_test.cpp kernels.cpp
+    buffers_test.cpp embedding_test.cpp faults_test.cpp first_call_test.cpp float_controls_test.cpp kernels.cpp
     launch_test.cpp load_test.cpp phones_test.cpp spy.cpp)
 add_halide_runtime(lanewise_test_halide_runtime TARGETS cmake)
 target_link_libraries(lanewise_runtime_tests PRIVATE lanewise_test_application Lanewise::Runtime

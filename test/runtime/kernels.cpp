@@ -51,16 +51,17 @@ Table::Table() : words_(sizeof(table::Header) / sizeof(uint32_t)) {
                               0,
                               0,
                               {},
+                              0,
                               0};
     };
-    const table::Binding input{name("input"), table::Read, table::Role::Buffer, 0};
-    const table::Binding output{name("output"), table::Write, table::Role::Buffer, 0};
+    const table::Binding input{name("input"), table::Read, table::Role::Buffer, 0, 0};
+    const table::Binding output{name("output"), table::Write, table::Role::Buffer, 0, 0};
     const auto buffers = append<table::Binding>({input, output});
     const auto all =
         append<table::Binding>({input,
                                 output,
-                                {name("spill"), table::Read, table::Role::Spill, 0},
-                                {name("status"), table::Write, table::Role::Status, 0}});
+                                {name("spill"), table::Read, table::Role::Spill, 0, 0},
+                                {name("status"), table::Write, table::Role::Status, 0, 0}});
     const table::Variant plain = variant(add_spirv, {});
     const table::Variant checked = variant(checked_spirv, {});
     const table::Variant aligned = variant(bonus_spirv, {{input_offset_word, 3, 0}});

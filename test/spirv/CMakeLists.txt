@@ -1,6 +1,7 @@
 target_sources(lanewise_tests PRIVATE
     emit_spirv_test.cpp
-    validate_test.cpp)
+    validate_test.cpp
+    value_numbering_test.cpp)
 
 find_package(SPIRV-Headers REQUIRED)
 target_link_libraries(lanewise_tests PRIVATE SPIRV-Headers::SPIRV-Headers)

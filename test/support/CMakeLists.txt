@@ -27,11 +27,16 @@ function(lanewise_add_driver_test name driver)
                  "VK_DRIVER_FILES=${LANEWISE_${upper}_ICD}" "LANEWISE_TEST_DRIVER=${driver}")
 endfunction()
 
+# An older loader stacks layers in the order of their folders, and the test layer has to be lowest.
+find_path(LANEWISE_VALIDATION_LAYER_DIR VkLayer_khronos_validation.json REQUIRED
+          PATH_SUFFIXES share/vulkan/explicit_layer.d)
+
 # CTest includes this file, which gives it a test for each suite of lanewise_tests.
 file(GENERATE OUTPUT suites.cmake CONTENT "
 set(program [[$<TARGET_FILE:lanewise_tests>]])
 set(lavapipe_icd [[${LANEWISE_LAVAPIPE_ICD}]])
 set(swiftshader_icd [[${LANEWISE_SWIFTSHADER_ICD}]])
+set(layer_path [[${LANEWISE_VALIDATION_LAYER_DIR}:$<TARGET_FILE_DIR:lanewise_test_layer>]])
 set(pocl_cache [[${CMAKE_CURRENT_BINARY_DIR}/pocl]])
 include([[${CMAKE_CURRENT_SOURCE_DIR}/add_suites.cmake]])
 ")
@@ -47,6 +52,7 @@ lanewise_add_driver_test(validation lavapipe lanewise_validation_test)
 add_library(lanewise_test_layer MODULE layer.cpp)
 target_link_libraries(lanewise_test_layer PRIVATE Vulkan::Headers)
 set_target_properties(lanewise_test_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY layer)
+add_dependencies(lanewise_tests lanewise_test_layer)
 file(GENERATE OUTPUT layer/layer.json CONTENT [[
 {"file_format_version": "1.1.0",
  "layer": {"name": "VK_LAYER_LANEWISE_test", "type": "GLOBAL", "description": "Lanewise's tests",

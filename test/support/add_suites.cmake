@@ -2,6 +2,7 @@
 #
 #   Vulkan      on lavapipe and SwiftShader
 #   WideTypes   not on SwiftShader, which lacks float16 and the 64-bit types
+#   Float16     once more on lavapipe, with the variants that compute in native float16
 #   Apis        on what Linux has for the other device APIs
 #   Slow        only in `make test-all`
 #
@@ -31,6 +32,11 @@ foreach(suite IN LISTS suites)
         add_driver_suite(${suite} lavapipe)
         if(NOT suite MATCHES "WideTypes")
             add_driver_suite(${suite} swiftshader)
+        endif()
+        if(suite MATCHES "Float16")
+            add_suite(${suite}.native ${suite} lavapipe VK_DRIVER_FILES=${lavapipe_icd}
+                      LANEWISE_TEST_DRIVER=lavapipe VK_LAYER_PATH=${layer_path}
+                      TEST_LAYER_EXACT_FLOAT16=1)
         endif()
     elseif(suite MATCHES "Apis")
         # wgpu runs on lavapipe. PoCL would keep its compiled kernels in the home folder. It leaks,

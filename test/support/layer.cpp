@@ -1,12 +1,14 @@
 // A Vulkan layer for tests that run whole programs. It goes below the validation layer, and these
 // variables say what it does:
 //
-//   TEST_LAYER_LEAST_LIMITS    the device is an integrated one with the least that Vulkan 1.1
-//   allows TEST_LAYER_BINDING_BYTES   its maxStorageBufferRange is this TEST_LAYER_EVENTS_ARE_SET
-//   every event reads as set, for drivers that run nothing TEST_LAYER_FRAMES          each present
-//   appends a line to this file, with the waits for an idle
-//                              queue or device so far, the allocations so far, and the mappings
-//                              that are open now. Without a mapping, the host can't copy a byte.
+// - TEST_LAYER_LEAST_LIMITS: the device is an integrated one with the least that Vulkan 1.1 allows.
+// - TEST_LAYER_BINDING_BYTES: its maxStorageBufferRange is this.
+// - TEST_LAYER_EXACT_FLOAT16: it promises to keep subnormal float16 values, which lavapipe does
+//   without saying so.
+// - TEST_LAYER_EVENTS_ARE_SET: every event reads as set, for drivers that run nothing.
+// - TEST_LAYER_FRAMES: each present appends a line to this file, with the waits for an idle queue
+//   or device so far, the allocations so far, and the mappings that are open now. Without a
+//   mapping, the host can't copy a byte.
 #include <vulkan/vk_layer.h>
 
 #include <algorithm>
@@ -68,6 +70,12 @@ void disguise(VkPhysicalDeviceFeatures &features) {
     }
 }
 
+template <typename Properties>
+void keep_subnormal_float16(Properties &properties) {
+    properties.shaderDenormPreserveFloat16 = VK_TRUE;
+    properties.denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
+}
+
 void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties) {
     next_properties(device, properties);
     disguise(*properties);
@@ -76,6 +84,16 @@ void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *propert
 void get_properties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2 *properties) {
     next_properties2(device, properties);
     disguise(properties->properties);
+    for (auto *link = static_cast<VkBaseOutStructure *>(properties->pNext);
+         link != nullptr && std::getenv("TEST_LAYER_EXACT_FLOAT16") != nullptr;
+         link = link->pNext) {
+        if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES) {
+            keep_subnormal_float16(
+                *reinterpret_cast<VkPhysicalDeviceFloatControlsProperties *>(link));
+        } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES) {
+            keep_subnormal_float16(*reinterpret_cast<VkPhysicalDeviceVulkan12Properties *>(link));
+        }
+    }
 }
 
 void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures *features) {

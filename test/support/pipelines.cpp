@@ -1,9 +1,13 @@
 #include "support/pipelines.h"
 
+#include "ir/statements.h"
 #include "support/validation.h"
 
 #include <cmath>
 #include <cstring>
+#include <fmt/ranges.h>
+
+#include <fstream>
 #include <random>
 
 namespace lanewise::test {
@@ -153,10 +157,31 @@ testing::AssertionResult same_values(const Buffer<> &expected, const Buffer<> &a
                                        << " " << type << " values differ, first " << first;
 }
 
-Realization run_on_device(const Func &output, const std::vector<int> &extents,
-                          const Target &target) {
+/// For the test that gives the modules to other GPUs' compilers.
+static void save_modules(const CompiledKernel &kernel, const std::string &folder) {
+    for (const KernelVariant &variant : kernel.variants) {
+        const std::string_view bytes(reinterpret_cast<const char *>(variant.spirv.data()),
+                                     variant.spirv.size() * sizeof(uint32_t));
+        const std::string stem =
+            fmt::format("{}/{:016x}", folder, std::hash<std::string_view>()(bytes));
+        std::ofstream(stem + ".spv", std::ios::binary) << bytes;
+        std::ofstream(stem + ".features") << fmt::to_string(fmt::join(variant.features, "\n"));
+        if (any_expression(variant.ir, [](const Expr &e) {
+                return Call::as_intrinsic(
+                           e, {Call::strict_add, Call::strict_sub, Call::strict_mul}) != nullptr;
+            })) {
+            std::ofstream(stem + ".strict") << '\n';
+        }
+    }
+}
+
+Realization run_on_device(const Func &output, const std::vector<int> &extents, const Target &target,
+                          Options options) {
+    if (const std::string folder = get_env_variable("LANEWISE_TEST_MODULES"); !folder.empty()) {
+        options.on_kernel = [=](const CompiledKernel &kernel) { save_modules(kernel, folder); };
+    }
     Pipeline pipeline(output);
-    enable(pipeline, target);
+    enable(pipeline, target, options);
     std::vector<Buffer<>> buffers;
     for (const Type type : output.types()) {
         buffers.emplace_back(type, extents);

@@ -39,7 +39,7 @@ testing::AssertionResult same_values(const Buffer<> &expected, const Buffer<> &a
 /// Realizes `output` through Lanewise and copies the results back. Throws if the device did not
 /// compute them.
 Realization run_on_device(const Func &output, const std::vector<int> &extents,
-                          const Target &target = device_target());
+                          const Target &target = device_target(), Options options = {});
 
 /// Makes a pipeline, with its GPU schedule if `on_gpu` and for Halide's CPU back end if not.
 using PipelineBuilder = std::function<Func(bool on_gpu)>;

@@ -218,7 +218,7 @@ void expect_safe_forms(const SpirvText &text) {
         const std::string storage = text.definition(chain.operands[0]).operands[0];
         EXPECT_EQ(chain.operands.size(), storage == "Workgroup" || storage == "Function" ? 3 : 4);
         if (storage == "PushConstant") {
-            EXPECT_EQ(text.definition(chain.operands[0]).operands[1], "%uint");
+            EXPECT_EQ(text.definition(chain.operands[0]).operands[1], "%int");
         }
     }
     for (const auto &product : text.all("OpIMul")) {
