@@ -116,5 +116,10 @@ def compile_modules(
     float_controls: int = DEFAULT_FLOAT_CONTROLS,
     robust: bool = True,
 ) -> list[Statistics]:
-    lines = _ask(driver, "module", [int(robust), float_controls, *modules])
-    return [_statistics(fields[1:]) for fields in lines]
+    # On its shim, AMD's driver crashes after some five hundred pipelines, whichever they are.
+    batches = [modules[first : first + 100] for first in range(0, len(modules), 100)]
+    return [
+        _statistics(fields[1:])
+        for batch in batches
+        for fields in _ask(driver, "module", [int(robust), float_controls, *batch])
+    ]

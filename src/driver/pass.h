@@ -25,6 +25,7 @@ struct PassContext {
     KernelArguments arguments;
     IndexTerms indices;
     std::vector<ArgumentFacts> argument_facts;
+    bool may_have_int64 = true;
     Assumptions assumptions;  ///< Of the variant that is being compiled.
     AccessLog *accesses = nullptr;
 
@@ -68,6 +69,8 @@ struct Pass {
     Step<Stmt> run;
     /// Stops the compile with an internal error if the pass has broken its guarantee.
     Step<void> verify = {};
+    /// Whether the pass may have anything to do. If this is null, it always runs.
+    bool (*applies)(const PassContext &) = nullptr;
 };
 
 using PassList = std::vector<Pass>;

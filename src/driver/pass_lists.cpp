@@ -100,6 +100,10 @@ Stmt run_wrap_signed_overflow(const Stmt &kernel, PassContext &context) {
                : wrap_signed_overflow(kernel, context.before_lowering);
 }
 
+bool may_have_int64(const PassContext &context) {
+    return context.may_have_int64;
+}
+
 /// It stands after each pass that can multiply a kernel's size.
 Stmt limit_size(const Stmt &kernel, const DeviceProfile &device) {
     refuse_oversized(kernel, device);
@@ -165,9 +169,9 @@ const PassList vulkan_variant_passes{
     {"subtract_negative_multiples", Pass::Workaround, subtract_negative_multiples,
      verify_no_negative_multiples},
     {"hide_negations", Pass::Workaround, hide_negations},
-    {"hide_int64_addends", Pass::Workaround, hide_int64_addends},
+    {"hide_int64_addends", Pass::Workaround, hide_int64_addends, {}, may_have_int64},
     {"compare_int64_unsigned", Pass::Workaround, compare_int64_unsigned,
-     verify_no_signed_int64_comparisons},
+     verify_no_signed_int64_comparisons, may_have_int64},
     // It looks at which buffers are read and written, and the memory pass may have changed that.
     {"strengthen_barriers", Pass::Lowering, strengthen_barriers, verify_printable},
 };

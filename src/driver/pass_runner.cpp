@@ -46,6 +46,9 @@ void PassRunner::run(const PassList &passes, PassContext &context) {
         if (pass.kind != Pass::Lowering && context.device.disabled_passes.count(pass.name) != 0) {
             continue;
         }
+        if (pass.applies && !pass.applies(context)) {
+            continue;
+        }
         std::function<void(const Stmt &)> verify;
         if (pass.verify) {
             verify = [&](const Stmt &kernel) { pass.verify(kernel, context); };

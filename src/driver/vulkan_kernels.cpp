@@ -45,6 +45,9 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, const HostFacts &facts, Pass
     PassRunner common(report.name, kernel);
     const CheckTable checks = prepare_kernel(common, context, report);
     common.run(vulkan_kernel_passes, context);
+    // No later pass brings them in.
+    context.may_have_int64 =
+        any_expression(common.kernel(), [](const Expr &e) { return e.type().bits() == 64; });
     facts.note_allocated_buffers(context.arguments);
     DeviceKernel result{report.name,           context.arguments, {},
                         checks.status_words(), checks.report(),   context.indices};

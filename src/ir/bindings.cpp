@@ -14,7 +14,11 @@ bool is_trivial(const Expr &e) {
 }
 
 std::string fresh_name(const std::string &hint) {
-    return hint + "." + unique_name('l');
+    // A hint that is itself such a name loses its number, so that names stay short.
+    const size_t last = hint.find_last_not_of("0123456789");
+    const bool is_fresh = last != std::string::npos && last > 0 && last + 1 < hint.size() &&
+                          hint.compare(last - 1, 2, ".l") == 0;
+    return hint.substr(0, is_fresh ? last - 1 : hint.size()) + "." + unique_name('l');
 }
 
 Expr Bindings::bind(const Expr &value, const std::string &name_hint) {

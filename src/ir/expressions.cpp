@@ -11,7 +11,10 @@ std::vector<Expr> operands_of(const Expr &e) {
         std::vector<Expr> operands;
 
         using IRGraphVisitor::include;
-        void include(const Expr &operand) override { operands.push_back(operand); }
+        void include(const Expr &operand) override {
+            operands.reserve(3);  // enough for most nodes, in one allocation
+            operands.push_back(operand);
+        }
     } collector;
     e.accept(&collector);
     return std::move(collector.operands);
@@ -78,21 +81,26 @@ Expr concat(const std::vector<Expr> &parts) {
 }
 
 bool any_node(const Expr &e, const std::function<bool(const Expr &)> &test) {
-    std::unordered_set<const IRNode *> seen{e.get()};
-    std::vector<Expr> pending{e};
-    while (!pending.empty()) {
-        const Expr node = std::move(pending.back());
-        pending.pop_back();
-        if (test(node)) {
-            return true;
-        }
-        for (Expr &operand : operands_of(node)) {
-            if (seen.insert(operand.get()).second) {
-                pending.push_back(std::move(operand));
+    struct Search : IRGraphVisitor {
+        std::vector<const Expr *> pending;
+        std::unordered_set<const IRNode *> seen;
+
+        using IRGraphVisitor::include;
+        void include(const Expr &operand) override {
+            // A node with one owner can't be reached twice.
+            if (operand.is_sole_reference() || seen.insert(operand.get()).second) {
+                pending.push_back(&operand);
             }
         }
+    } search;
+    for (const Expr *node = &e; !test(*node); search.pending.pop_back()) {
+        node->accept(&search);
+        if (search.pending.empty()) {
+            return false;
+        }
+        node = search.pending.back();
     }
-    return false;
+    return true;
 }
 
 void for_each_node(const Expr &e, const std::function<void(const Expr &)> &visit) {

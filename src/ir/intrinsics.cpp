@@ -51,7 +51,7 @@ Expr make_intrinsic(Intrinsic op, Type type, const std::vector<Expr> &args) {
 }
 
 std::optional<Intrinsic> intrinsic_of(const Call *call) {
-    if (call->is_intrinsic()) {
+    if (call->is_intrinsic() && call->name.compare(0, 9, "lanewise_") == 0) {
         for (const Description &description : descriptions) {
             if (description.name == call->name) {
                 return description.op;

@@ -9,13 +9,6 @@
 #include "ir/subwords.h"
 
 namespace lanewise {
-namespace {
-
-Stmt store_if(const Expr &condition, const Stmt &store) {
-    return condition.defined() ? IfThenElse::make(condition, store) : store;
-}
-
-}  // namespace
 
 RealignedStore::RealignedStore(BufferRef buffer, const Layout &layout, Expr first, Expr values)
     : buffer_(std::move(buffer)), layout_(layout), first_(std::move(first)),
@@ -55,18 +48,31 @@ Stmt RealignedStore::aligned() const {
 
 Stmt RealignedStore::alone() const {
     Bindings lets;
+    const Expr own = words(lets);
     if (word_count_ == 1 && layout_.has_byte_pairs) {
-        const Stmt stores = store_word_in_pairs(words(lets));
-        return lets.wrap(stores);
+        return lets.wrap(store_word_in_pairs(own));
     }
     const Start at = start(lets);
-    const Stmt stores = store_pieces(at, words(lets), nullptr);
-    return lets.wrap(stores);
+    const int skipped = at.shift.defined() ? 1 : 0, count = word_count_ - skipped;
+    std::vector<Stmt> stores;
+    if (count > 0) {
+        const Expr whole = skipped == 0
+                               ? own
+                               : lets.bind(funnel_left(lanes_from(own, 1, count),
+                                                       lanes_from(own, 0, count), at.shift));
+        for (int i = 0; i < count; i++) {
+            stores.push_back(make_store(buffer_, lane_of(whole, i), plus(at.word, skipped + i)));
+        }
+    }
+    if (at.shift.defined()) {
+        stores.push_back(store_end_elements(at, own));
+    }
+    return lets.wrap(sequence(stores));
 }
 
 Stmt RealignedStore::with_neighbours(Stmt &chunks) const {
     Bindings lets;
-    const Start at = start(lets);
+    const bool is_narrow = layout_.elements_per_word > 1;
     const Expr own = words(lets);
 
     // The first thread of a subgroup never follows, so the last one can ask it too.
@@ -86,10 +92,10 @@ Stmt RealignedStore::with_neighbours(Stmt &chunks) const {
     const Expr is_followed = holds_in(follows, (thread + 1) & last);
 
     // The first chunk starts among the last elements of the thread before.
-    const int borrowed = chunk_words_ - (at.shift.defined() ? 0 : 1);
+    const int borrowed = chunk_words_ - (is_narrow ? 0 : 1);
     const Expr before = from_previous(lanes_from(own, word_count_ - borrowed, borrowed));
     Expr window = concat({before, own});
-    if (at.shift.defined()) {
+    if (is_narrow) {
         const Field chunk_start = Field::in_packed_words(layout_.element, 0 - first_, lets);
         window = skip_lanes(window, chunk_start.index, chunk_words_, lets);
         window = lets.bind(funnel_right(lanes_from(window, 1, word_count_),
@@ -98,12 +104,10 @@ Stmt RealignedStore::with_neighbours(Stmt &chunks) const {
         window = skip_lanes(window, lets.bind(~first_), chunk_words_, lets);
     }
 
-    chunks = Block::make(IfThenElse::make(follows, store_chunks(window, at.word, 0, 1)),
-                         store_chunks(window, at.word, 1, word_count_ / chunk_words_));
-    const Stmt ends = store_pieces(at, own, [&](const Expr &in_first, const Expr &in_last) {
-        return (in_first && !follows) || (in_last && !is_followed);
-    });
-    return lets.wrap(Block::make(chunks, IfThenElse::make(!(follows && is_followed), ends)));
+    const Expr word = lets.bind(divided_by(first_, layout_.elements_per_word));
+    chunks = Block::make(IfThenElse::make(follows, store_chunks(window, word, 0, 1)),
+                         store_chunks(window, word, 1, word_count_ / chunk_words_));
+    return lets.wrap(Block::make(chunks, IfThenElse::make(!(follows && is_followed), alone())));
 }
 
 /// Chunk zero is the one that holds `first_word`.
@@ -116,27 +120,6 @@ Stmt RealignedStore::store_chunks(const Expr &words, const Expr &first_word, int
             make_store(buffer_, lanes_from(words, chunk * chunk_words_, chunk_words_),
                        chunk_words_ == 1 ? cell : VectorIndex{cell, chunk_words_}.make(), {},
                        {chunk_words_, 0}));
-    }
-    return sequence(stores);
-}
-
-Stmt RealignedStore::store_pieces(const Start &start, const Expr &words,
-                                  const Ownership &owns) const {
-    std::vector<Stmt> stores;
-    for (int i = start.shift.defined() ? 1 : 0; i < word_count_; i++) {
-        if (owns && i >= chunk_words_ && i <= word_count_ - chunk_words_) {
-            continue;  // it lies in a chunk that is all this thread's
-        }
-        const Expr word = start.shift.defined()
-                              ? funnel_left(lane_of(words, i), lane_of(words, i - 1), start.shift)
-                              : lane_of(words, i);
-        const Expr lead = start.word & (chunk_words_ - 1);
-        stores.push_back(
-            store_if(owns ? owns(lead < chunk_words_ - i, lead >= word_count_ - i) : Expr(),
-                     make_store(buffer_, word, plus(start.word, i))));
-    }
-    if (start.shift.defined()) {
-        stores.push_back(store_end_elements(start, words, owns));
     }
     return sequence(stores);
 }
@@ -156,33 +139,30 @@ Stmt RealignedStore::store_word_in_pairs(const Expr &word) const {
 }
 
 /// The elements in the first and the last word. Between them they make one word's worth.
-Stmt RealignedStore::store_end_elements(const Start &start, const Expr &words,
-                                        const Ownership &owns) const {
+Stmt RealignedStore::store_end_elements(const Start &start, const Expr &words) const {
     Bindings lets;
-    const auto if_owned = [&](const Expr &in_first, const Stmt &store) {
-        return store_if(owns ? owns(in_first, !in_first) : Expr(), store);
-    };
-    const Expr first = lane_of(words, 0), last = lane_of(words, word_count_ - 1);
+    const Expr first = lets.bind(lane_of(words, 0));
+    const Expr last = lets.bind(lane_of(words, word_count_ - 1));
     if (!layout_.has_element_access) {
         const Expr head = lets.bind(make_const(UInt(32), ~0U) << start.shift, "mask");
         const Stmt tail = store_bits(buffer_, plus(start.word, word_count_), ~head,
                                      funnel_left(make_zero(UInt(32)), last, start.shift));
-        return lets.wrap(Block::make(
-            if_owned(const_true(), store_bits(buffer_, start.word, head, first << start.shift)),
-            if_owned(const_false(), IfThenElse::make(start.shift != 0, tail))));
+        return lets.wrap(Block::make(store_bits(buffer_, start.word, head, first << start.shift),
+                                     IfThenElse::make(start.shift != 0, tail)));
     }
     const int bits = layout_.element.bits();
     const int to_last_word = values_.type().lanes() - layout_.elements_per_word;
     std::vector<Stmt> stores;
     for (int i = 0; i < layout_.elements_per_word; i++) {
-        const Expr in_first = i == 0 ? const_true() : lets.bind(start.shift < 32 - i * bits);
-        const auto either = [&](const Expr &a, const Expr &b) {
-            return i == 0 || word_count_ == 1 ? a : select(in_first, a, b);
-        };
-        const Expr element = cast(UInt(bits), either(first, last) >> (i * bits));
+        Expr word = first, offset = i;
+        if (i > 0 && word_count_ > 1) {
+            const Expr in_first = lets.bind(start.shift < 32 - i * bits);
+            word = select(in_first, first, last);
+            offset = select(in_first, i, to_last_word + i);
+        }
+        const Expr element = cast(UInt(bits), i == 0 ? word : word >> (i * bits));
         stores.push_back(
-            if_owned(in_first, make_store(buffer_, as_bits_of(layout_.element, element),
-                                          first_ + either(i, to_last_word + i))));
+            make_store(buffer_, as_bits_of(layout_.element, element), first_ + offset));
     }
     return lets.wrap(sequence(stores));
 }

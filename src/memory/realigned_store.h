@@ -28,11 +28,11 @@ public:
     /// elements that follow. Both can then store whole, aligned chunks. With chunks of four:
     ///
     ///     memory        | . . . a | a a a b | b b b c | c c c . |
-    ///     stored by       a alone    b         c        c alone
+    ///     whole chunk               by b      by c
     ///
-    /// Only the ends of such a run are stored piece by piece. `chunks` is the rest, which is what
-    /// most threads do. No thread may read the buffer, nor store another value to an element.
-    /// `first` is no multiple of the chunk.
+    /// The threads at the ends of such a run, a and c, also store `alone`. `chunks` is the rest,
+    /// which is all that most threads do. No thread may read the buffer, nor store another value to
+    /// an element. `first` is no multiple of the chunk.
     Stmt with_neighbours(Stmt &chunks) const;
 
 private:
@@ -42,16 +42,11 @@ private:
         Expr shift;  ///< Within the word, in bits. Undefined if elements fill words.
     };
 
-    /// Whether this thread is to store a piece. Given whether the piece lies in the first chunk
-    /// that the store touches, and whether in the last. Empty if it stores all.
-    using Ownership = std::function<Expr(const Expr &in_first, const Expr &in_last)>;
-
     Start start(Bindings &lets) const;
     Expr words(Bindings &lets) const;
     Stmt store_chunks(const Expr &words, const Expr &first_word, int first_chunk, int end) const;
-    Stmt store_pieces(const Start &start, const Expr &words, const Ownership &owns) const;
     Stmt store_word_in_pairs(const Expr &word) const;
-    Stmt store_end_elements(const Start &start, const Expr &words, const Ownership &owns) const;
+    Stmt store_end_elements(const Start &start, const Expr &words) const;
 
     BufferRef buffer_;
     const Layout &layout_;

@@ -100,7 +100,10 @@ void FloatControls::add_to(SpirvModule &module, uint32_t wanted) const {
             return SpirvModule::Instruction{spv::OpExecutionMode, entry, mode, width};
         };
         uint32_t widths = (wanted >> i & 1) != 0 ? used_widths : 0;
-        if ((modes_[i].tied_widths & 16) != 0 && contains(module, setting(16))) {
+        widths |= contains(module, setting(16)) ? 16 : 0;
+        // Subnormals cost float64 arithmetic nothing, and few devices flush them unasked.
+        widths |= wanted != 0 && (1U << i) == table::KeepSubnormals ? used_widths & 64 : 0;
+        if ((widths & modes_[i].tied_widths) != 0) {
             widths |= modes_[i].tied_widths & used_widths;
         }
         for (const uint32_t width : {16, 32, 64}) {

@@ -1,7 +1,5 @@
 #include "spirv/dead_code.h"
 
-#include <unordered_set>
-
 namespace lanewise::spirv {
 namespace {
 
@@ -44,7 +42,8 @@ bool is_needed_even_if_unused(const InstructionView &instruction) {
 
 class Liveness {
 public:
-    Liveness(Id bound, const Words &function) : is_used_(bound), private_array_of_(bound) {
+    Liveness(Id bound, const Words &function)
+        : is_used_(bound), private_array_of_(bound), is_kept_(bound) {
         for (const InstructionView &instruction : instructions_of(function)) {
             if (instruction.op() == Op::OpVariable) {
                 private_array_of_[instruction.result()] = instruction.result();
@@ -81,13 +80,11 @@ private:
             return array == 0 || read_arrays_.count(array) != 0;
         }
         if (instruction.op() == Op::OpDecorate || instruction.op() == Op::OpMemberDecorate) {
-            return defined_.count(instruction[0]) != 0;
+            return is_kept_[instruction[0]];
         }
         const bool is_kept =
             is_needed_even_if_unused(instruction) || is_used_[instruction.result()];
-        if (is_kept) {
-            defined_.insert(instruction.result());
-        }
+        is_kept_[instruction.result()] = is_kept;
         return is_kept;
     }
 
@@ -102,7 +99,7 @@ private:
     std::vector<bool> is_used_;
     std::vector<Id> private_array_of_;  // for each pointer, or zero
     std::set<Id> read_arrays_;
-    std::unordered_set<Id> defined_;
+    std::vector<bool> is_kept_;
 };
 
 }  // namespace

@@ -10,14 +10,14 @@ FunctionBuilder::FunctionBuilder(ModuleBuilder &module)
     : module_(module), entry_block_(module.fresh_id()), block_(entry_block_) {}
 
 Id FunctionBuilder::value(Op op, Id type, const Words &operands) {
-    Id &result = values_.result_of(join({word(op), type}, operands));
+    Id &result = values_.result_of({word(op), type}, operands);
     result = result != 0 ? result : append(op, type, operands);
     return result;
 }
 
 Id FunctionBuilder::uncontracted_value(Op op, Type type, const Words &operands) {
     const Id type_id = module_.type(type);
-    Id &result = values_.result_of(join({word(Op::OpDecorate), word(op), type_id}, operands));
+    Id &result = values_.result_of({word(Op::OpDecorate), word(op), type_id}, operands);
     if (result == 0) {
         result = append(op, type_id, operands);
         module_.decorate(result, spv::Decoration::NoContraction);
@@ -189,7 +189,9 @@ Words FunctionBuilder::finish() {
 
 Id FunctionBuilder::append(Op op, Id type, const Words &operands) {
     const Id id = module_.fresh_id();
-    statement(op, join({type, id}, operands));
+    code_.insert(code_.end(),
+                 {word(operands.size() + 3) << spv::WordCountShift | word(op), type, id});
+    code_.insert(code_.end(), operands.begin(), operands.end());
     return id;
 }
 

@@ -34,6 +34,12 @@ ModuleBuilder::ModuleBuilder(const DeviceProfile &device)
     : capabilities_(device), glsl_instructions_(fresh_id()), entry_point_(fresh_id()) {}
 
 Id ModuleBuilder::type(Type type) {
+    Id &id = types_[type];
+    id = id != 0 ? id : declare_type(type);
+    return id;
+}
+
+Id ModuleBuilder::declare_type(Type type) {
     if (type.is_vector()) {
         return interned_type(spv::Op::OpTypeVector,
                              {this->type(type.element_of()), word(type.lanes())});

@@ -71,6 +71,7 @@ public:
     Words finish(Words function);
 
 private:
+    Id declare_type(Type type);
     Id declare_value(spv::Op op, Id type, const Words &operands);
     Id interned_value(spv::Op op, Id type, const Words &operands);
 
@@ -80,6 +81,7 @@ private:
     Id entry_point_;
     std::array<uint32_t, 3> thread_counts_{1, 1, 1};
     std::map<std::pair<spv::Op, Words>, Id> interned_;
+    std::map<Type, Id> types_;
     std::map<Id, uint64_t> scalar_constants_;
     std::map<uint32_t, Id> flags_;
     std::map<spv::BuiltIn, Id> inputs_;

@@ -2,7 +2,7 @@
 
 #include "spirv/module_builder.h"
 
-#include <optional>
+#include <unordered_map>
 
 namespace lanewise::spirv {
 
@@ -32,9 +32,9 @@ public:
         size_t known_;
     };
 
-    /// The result of `instruction`, which is its opcode, type and operands. For a new instruction
-    /// it is zero, and the caller sets it.
-    Id &result_of(Words instruction);
+    /// The result of the instruction that has this `kind`, such as its opcode and type. For a new
+    /// instruction it is zero, and the caller sets it.
+    Id &result_of(std::initializer_list<uint32_t> kind, const Words &operands);
 
     void set_lanes(Id vector, std::vector<Lane> lanes) { lanes_[vector] = std::move(lanes); }
 
@@ -42,11 +42,9 @@ public:
     Lane origin_of(const Lane &lane) const;
 
 private:
-    using Results = std::map<Words, Id>;
-
-    Results results_;
-    std::vector<Results::iterator> history_;
-    std::map<Id, std::vector<Lane>> lanes_;
+    std::unordered_map<std::u32string, Id> results_;
+    std::vector<const std::u32string *> history_;
+    std::unordered_map<Id, std::vector<Lane>> lanes_;
 };
 
 }  // namespace lanewise::spirv

@@ -44,8 +44,23 @@ std::vector<T> special_values() {
     return values;
 }
 
+/// Vulkan lets a device do that to any type, unless it has the float control against it. We test
+/// float32 as if every device did.
+template <typename T>
+bool flushes_subnormals() {
+    if (sizeof(T) == 4) {
+        return true;
+    }
+    static const bool flushes = [] {
+        Pointwise p;
+        ADD_CASE(p, p.input(std::vector{std::numeric_limits<T>::min()}) * Expr(T(0.25)));
+        return p.run(Device::Vulkan, 1)(0, 0) == 0;
+    }();
+    return flushes;
+}
+
 /// Random values of either sign: moderate ones, ones of any size, and the hard ones near 1, near
-/// multiples of a right angle, and where exp overflows. None is a subnormal float32.
+/// multiples of a right angle, and where exp overflows. None is a subnormal that is flushed.
 template <typename T>
 std::vector<T> samples(int seed) {
     using Limits = std::numeric_limits<T>;
@@ -53,7 +68,8 @@ std::vector<T> samples(int seed) {
     const auto between = [&](double low, double high) {
         return low + (high - low) * std::ldexp(static_cast<double>(random() >> 11), -53);
     };
-    const int lowest_exponent = sizeof(T) == 4 ? Limits::min_exponent : Limits::min_exponent - 52;
+    const int lowest_exponent =
+        flushes_subnormals<T>() ? Limits::min_exponent : Limits::min_exponent - 52;
     std::vector<T> values;
     for (int i = 1; i <= 8192; i++) {
         for (const double size :
@@ -70,7 +86,7 @@ std::vector<T> samples(int seed) {
 }
 
 /// How far `actual` is from `exact`, in ULP of T. A wrong NaN, infinity or sign of zero is
-/// infinitely far. A subnormal float32 may have been flushed.
+/// infinitely far. A subnormal may have been flushed.
 template <typename T>
 double ulps_off(uint64_t actual_bits, long double exact) {
     using Limits = std::numeric_limits<T>;
@@ -84,7 +100,7 @@ double ulps_off(uint64_t actual_bits, long double exact) {
     if (actual == static_cast<T>(exact) && (std::isinf(actual) || actual == 0)) {
         return 0;
     }
-    if (sizeof(T) == 4 && actual == 0 && std::abs(exact) < Limits::min()) {
+    if (flushes_subnormals<T>() && actual == 0 && std::abs(exact) < Limits::min()) {
         return 0;
     }
     const int exponent =

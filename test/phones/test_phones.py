@@ -34,7 +34,8 @@ def suites(tmp_path_factory):
 
 def test_the_vulkan_suites_pass_on_a_recent_lavapipe(suites):
     result, _ = suites
-    assert result.returncode == 0, result.stdout[-8000:]
+    lines = [line for line in result.stdout.splitlines() if not line.startswith("Warning")]
+    assert result.returncode == 0, "\n".join(lines)[-8000:]
 
 
 def features_for(module: Path) -> set[str]:

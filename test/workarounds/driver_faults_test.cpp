@@ -72,7 +72,7 @@ TEST(VulkanDriverFaultsWideTypes, Int64NegationsInAnUnrolledUpdate) {
     EXPECT_TRUE(same_as_cpu(build, {85, 13, 3}));
 }
 
-/// Only lavapipe limits a thread's turns, and other devices have to give the sum.
+/// Only older versions of lavapipe limit a thread's turns, and other devices have to give the sum.
 TEST(VulkanDriverFaults, ALongLoopIsRightOrAnErrorThatNamesTheDriver) {
     const auto sum_of_ones = [](int side) {
         const Var x("x"), thread("thread");
@@ -86,11 +86,10 @@ TEST(VulkanDriverFaults, ALongLoopIsRightOrAnErrorThatNamesTheDriver) {
         return Buffer<int>(run_on_device(f, {1}))(0);
     };
     EXPECT_EQ(sum_of_ones(250), 62500);
-    if (starts_with(selected_device().name, "llvmpipe")) {
-        EXPECT_THAT(error_of<RuntimeError>([&] { sum_of_ones(300); }),
-                    testing::ContainsRegex("65,535.*lavapipe"));
-    } else {
-        EXPECT_EQ(sum_of_ones(300), 90000);
+    const std::string error = error_of<RuntimeError>([&] { EXPECT_EQ(sum_of_ones(300), 90000); });
+    if (error != "no error") {
+        EXPECT_THAT(selected_device().name, testing::StartsWith("llvmpipe"));
+        EXPECT_THAT(error, testing::ContainsRegex("65,535.*lavapipe"));
     }
     EXPECT_EQ(sum_of_ones(250), 62500);
 }
