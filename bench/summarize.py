@@ -15,6 +15,13 @@ STREAMING = {
     "blur": "blur 3x3 (uint8)",
     "gray": "RGB to gray (uint8)",
 }
+EVERYDAY = {
+    "sobel": "Sobel filter (uint8)",
+    "halve": "halve the size (uint8)",
+    "blend": "blend two images (uint8)",
+    "levels": "levels (uint8)",
+    "laplace": "Laplace filter (float32)",
+}
 HEADLINES = [
     *((workload, "fixed", title) for workload, title in STREAMING.items()),
     ("matmul", "fixed", "matmul (float32)"),
@@ -93,6 +100,16 @@ def table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in [header, rule, *filled])
 
 
+def everyday_table(report: Report) -> str:
+    lines = []
+    for workload, title in EVERYDAY.items():
+        cuda, ours = (report.best(workload, "plain", name, 1) for name in ("cuda", "lanewise"))
+        by_hand = next((r for r in report.rows if r.workload == workload and r.width > 1), None)
+        times = [figure(row.call_ms if row else None) for row in (cuda, ours)]
+        lines.append([title, *times, ratio(ours, cuda), time_and_width(by_hand)])
+    return table(["ms a call", "Halide CUDA", "Lanewise", "over CUDA", "vectorized by hand"], lines)
+
+
 def headline_table(report: Report) -> str:
     lines = []
     for workload, setting, title in HEADLINES:
@@ -141,7 +158,8 @@ def markdown(report: Report) -> str:
         for row in report.rows
         if row.workload == "copy"
     ]
-    tables = [make(report) for make in (headline_table, width_table, shape_table, check_table)]
+    makers = (everyday_table, headline_table, width_table, shape_table, check_table)
+    tables = [make(report) for make in makers]
     failures = [f"Failed: {failure}" for failure in report.failures]
     return "\n\n".join([report.machine, *tables, *ceilings, *failures])
 

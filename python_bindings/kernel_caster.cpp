@@ -66,7 +66,8 @@ py::object convert(const CompiledKernel &kernel) {
         kernel.name, enumerator(from_halide("DeviceAPI"), kernel.device_api),
         convert_all(kernel.variants), convert_all(kernel.vectors), convert_all(kernel.exits),
         summary(kernel), py::tuple(py::cast(kernel.threads)), kernel.shared_bytes,
-        kernel.has_run_time_shared_bytes, kernel.bindings, kernel.features);
+        kernel.has_run_time_shared_bytes, kernel.bindings, kernel.features, kernel.widened_by,
+        kernel.not_widened_because);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ if(NOT APPLE)
 endif()
 
 # In the order of a kernel's way through them.
-foreach(folder IN ITEMS ir device diagnose control atomics lower math memory narrow legalize optimize
+foreach(folder IN ITEMS ir device diagnose widen control atomics lower math memory narrow legalize optimize
                         workarounds spirv printers offload table driver cli)
     add_subdirectory(${folder})
 endforeach()

@@ -29,6 +29,7 @@ add_subdirectory(runtime)
 add_subdirectory(released)
 add_subdirectory(sanitizers)
 add_subdirectory(spirv)
+add_subdirectory(widen)
 add_subdirectory(workarounds)
 
 lanewise_unity_by_folder(lanewise_tests)

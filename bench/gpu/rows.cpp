@@ -27,6 +27,10 @@ bool can_run(const Row &row) {
 /// Most combinations would only make the run longer.
 bool is_of_interest(const Row &row) {
     const Algorithm algorithm = row.workload.algorithm;
+    if (is_everyday(algorithm)) {
+        return row.setting == Setting::Plain && (row.back_end == BackEnd::Lanewise ||
+                                                 (row.back_end == BackEnd::Cuda && row.width == 1));
+    }
     if (algorithm == Algorithm::Staged) {
         return row.back_end == BackEnd::Lanewise &&
                (row.setting == Setting::Fixed || row.setting == Setting::Checked);

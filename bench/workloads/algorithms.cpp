@@ -10,7 +10,8 @@ class Algorithms {
 public:
     Algorithms(const Workload &workload, const Recipe &recipe, const ImageParam &input,
                const Expr &limit)
-        : workload_(workload), recipe_(recipe) {
+        : workload_(workload), recipe_(recipe), height_(input.height()),
+          clamped_(BoundaryConditions::repeat_edge(input)) {
         const Expr pixel = input(x_, y_);
         in_(x_, y_) =
             recipe.checked ? require(i32(pixel) < limit, pixel, "is too large at", x_, y_) : pixel;
@@ -34,6 +35,17 @@ public:
             return chain();
         case Algorithm::Staged:
             return staged();
+        case Algorithm::Sobel:
+            return pointwise(sobel());
+        case Algorithm::Halve:
+            return pointwise(u8((pair(2 * y_) + pair(2 * y_ + 1) + 2) / 4));
+        case Algorithm::Blend:
+            return pointwise(lerp(layer(0), layer(1), layer(2)));
+        case Algorithm::Levels:
+            return pointwise(u8_sat((f32(in_(x_, y_)) - 16) * 1.125f + 0.5f));
+        case Algorithm::Laplace:
+            return pointwise(
+                abs(4 * near(0, 0) - near(-1, 0) - near(1, 0) - near(0, -1) - near(0, 1)));
         }
         throw std::logic_error("unknown algorithm");
     }
@@ -42,6 +54,22 @@ private:
     Expr scaled() const { return in_(x_, y_) * 2 + 1; }
 
     Expr channel(int index) const { return u16(in_(3 * x_ + index, y_)); }
+
+    Expr pair(const Expr &y) const { return u16(in_(2 * x_, y)) + in_(2 * x_ + 1, y); }
+
+    Expr layer(int index) const { return in_(x_, y_ + index * (height_ / 3)); }
+
+    Expr near(int dx, int dy) const { return clamped_(x_ + dx, y_ + dy); }
+
+    Expr sobel() const {
+        Expr across = i16(0), down = i16(0);
+        for (const int i : {-1, 0, 1}) {
+            const int weight = 2 - std::abs(i);
+            across += weight * (i16(near(1, i)) - near(-1, i));
+            down += weight * (i16(near(i, 1)) - near(i, -1));
+        }
+        return u8_sat(abs(across) + abs(down));
+    }
 
     Func pointwise(const Expr &value) const {
         Func func(workload_.name);
@@ -105,13 +133,18 @@ private:
     Func in_tiles(Func func) const {
         func.split(x_, x_, lane_, recipe_.width);
         if (recipe_.on_gpu) {
-            func.gpu_tile(x_, y_, thread_x_, thread_y_, 64, 4);
+            const int across = !is_everyday(workload_.algorithm) ? 64
+                               : recipe_.width == 1              ? 16
+                                                                 : 32;
+            func.gpu_tile(x_, y_, thread_x_, thread_y_, across, 256 / across);
         }
         return recipe_.width > 1 ? func.vectorize(lane_) : func;
     }
 
     const Workload &workload_;
     const Recipe &recipe_;
+    Expr height_;
+    Func clamped_;
     Func in_{"in"};
     Var x_{"x"}, y_{"y"}, lane_{"lane"}, row_{"row"}, thread_x_{"thread_x"}, thread_y_{"thread_y"};
 };

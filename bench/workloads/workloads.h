@@ -9,7 +9,27 @@ namespace lanewise::bench {
 /// Small suits software drivers.
 enum class Size { Full, Small };
 
-enum class Algorithm { Copy, Scale, Brighten, Blur, Gray, Matmul, Chain, Staged };
+enum class Algorithm {
+    Copy,
+    Scale,
+    Brighten,
+    Blur,
+    Gray,
+    Matmul,
+    Chain,
+    Staged,
+    Sobel,
+    Halve,
+    Blend,
+    Levels,
+    Laplace
+};
+
+/// These have the schedule that most people write, 16 x 16 tiles of scalar threads, and sizes that
+/// are known only at run time. A width above one is the same algorithm vectorized by hand.
+inline bool is_everyday(Algorithm algorithm) {
+    return algorithm >= Algorithm::Sobel;
+}
 
 enum class Element { UInt8, Float32 };
 

@@ -112,6 +112,12 @@ struct CompiledKernel {
 
     /// What a device needs to run every launch: the features of the last variant.
     std::vector<std::string> features = {};
+
+    /// The threads of the schedule whose work one thread does, in a launch that is large enough.
+    int widened_by = 1;
+
+    /// If that is one, what stood in the way.
+    std::string not_widened_because = {};
 };
 
 /// All of the above but the code, as lines for people to read.

@@ -33,6 +33,9 @@ struct Options {
     /// them is a compile error.
     std::string device = {};
 
+    /// Lets a thread do the work of several neighbours as one vector. Results don't change.
+    bool widen = true;
+
     /// Sets the member `name` from text, as a generator's `lanewise.NAME=VALUE` does. A list is
     /// separated by commas. An unknown name or a bad value is a Halide::CompileError.
     LANEWISE_API void set(const std::string &name, const std::string &value);
@@ -43,6 +46,7 @@ private:
     void visit_by_name(const Visitor &visit) {
         visit("device", device);
         visit("fast_math", fast_math);
+        visit("widen", widen);
         visit("disabled_passes", disabled_passes);
         visit("host_lane_limit", host_lane_limit);
     }

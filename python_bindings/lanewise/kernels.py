@@ -89,6 +89,10 @@ class CompiledKernel:
     """The storage buffers that a launch binds. Checks add "lanewise.status"."""
     features: list[str] = field(default_factory=list)
     """What a device needs to run every launch: the features of the last variant."""
+    widened_by: int = 1
+    """The threads of the schedule whose work one thread does, in a launch that is large enough."""
+    not_widened_because: str = ""
+    """If that is one, what stood in the way."""
 
     def __str__(self) -> str:
         return self.summary

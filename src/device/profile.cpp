@@ -22,6 +22,8 @@ DeviceProfile vulkan(const Target &target) {
                           : target.has_feature(Target::VulkanV12) ? 2
                                                                   : 1;
     device.most_operations = 200'000;
+    device.most_widening = 16;
+    device.widens_shared_memory = true;
     device.control.has_return = true;
     device.control.has_compare_and_swap = true;
     device.control.barriers_may_depend_on_memory = true;
@@ -48,6 +50,8 @@ DeviceProfile printed_by_halide(const std::string &name) {
     DeviceProfile device;
     device.name = name;
     device.most_operations = most_printed_operations;
+    // Halide prints no wider access than that.
+    device.most_widening = 4;
     device.int8 = device.int16 = device.float16 = always;
     return device;
 }
@@ -143,6 +147,10 @@ std::optional<DeviceProfile> DeviceProfile::of(DeviceAPI api, const Target &targ
                                                      : FloatMode::Exact;
         device->host_negates_comparisons = target.arch == Target::X86;
         device->disabled_passes = {options.disabled_passes.begin(), options.disabled_passes.end()};
+        device->weighs_widening = device->disabled_passes.count(weigh_widening_name) == 0;
+        if (!options.widen) {
+            device->disabled_passes.insert("widen");
+        }
     }
     return device;
 }

@@ -32,6 +32,9 @@ enum class Float16Form {
     Native,
 };
 
+/// In `Options::disabled_passes`, this has kernels widened whether it pays or not.
+constexpr char weigh_widening_name[] = "weigh_widening";
+
 /// All that passes know of the device that a kernel is compiled for. It is made once, from the
 /// API, the Target and the Options, and no pass looks at those.
 ///
@@ -74,6 +77,14 @@ struct DeviceProfile {
     int64_t most_operations = 0;
     /// The limits that Vulkan kernels are checked against. It may be null.
     const NamedDevice *named_device = nullptr;
+
+    // Widening
+
+    /// The most threads of a schedule whose work one thread may do.
+    int most_widening = 1;
+    bool widens_shared_memory = false;
+    /// Whether a launch with few threads keeps them all, as does a kernel that would not gain.
+    bool weighs_widening = true;
 
     // Control flow
 

@@ -11,15 +11,14 @@
 #include "ir/kernel.h"
 #include "legalize/legalize_vectors.h"
 #include "legalize/verify_legal.h"
+#include "offload/host_facts.h"
 #include "printers/report_failures.h"
 
 namespace lanewise {
 namespace {
 
-void finish_report(CompiledKernel &report, const Stmt &original, const LaneLimits &limits,
-                   const PassRunner &runner) {
+void finish_report(CompiledKernel &report, const PassRunner &runner) {
     report.variants.emplace_back().ir = runner.kernel();
-    report.vectors = lane_groups(original, limits);
     runner.dump_summary(report);
 }
 
@@ -31,7 +30,7 @@ Stmt compile_for_printer(const Stmt &kernel, PassContext context, CompiledKernel
     runner.run(printer_passes, context);
     note_needs(runner.kernel(), report);
     warn_if_no_gpu_runs(func_of_kernel(kernel), report);
-    finish_report(report, kernel, context.device.lanes, runner);
+    finish_report(report, runner);
     return report_failures(context.host_lets.wrap(runner.kernel()), context.device.api, checks);
 }
 
@@ -41,7 +40,8 @@ Stmt legalize_host_loop(const Stmt &loop, const LaneLimits &limits, CompiledKern
     runner.run(
         "legalize", [&](const Stmt &s) { return legalize_vectors(s, limits); },
         [&](const Stmt &s) { verify_legal(s, limits); });
-    finish_report(report, loop, limits, runner);
+    report.vectors = lane_groups(loop, limits);
+    finish_report(report, runner);
     return runner.kernel();
 }
 
@@ -53,7 +53,7 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
     const auto is_kernel = [&](const For *loop) {
         return runs_on_device(loop) || (options.host_lane_limit > 0 && !has_device_loop(loop));
     };
-    const auto compile_unless_vulkan = [&](const For *loop) -> Stmt {
+    const auto compile_unless_vulkan = [&](const For *loop, HostFacts &facts) -> Stmt {
         CompiledKernel report = blank_report(loop);
         Stmt compiled;
         if (!runs_on_device(loop)) {
@@ -63,6 +63,7 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
                    device && device->api != DeviceAPI::Vulkan) {
             PassContext context(*device);
             context.race_free = race_free;
+            context.host = &facts;
             compiled = compile_for_printer(loop, context, report);
         } else {
             return loop;
@@ -72,8 +73,9 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
         }
         return compiled;
     };
-    return offload_vulkan_kernels(rewrite_kernels(pipeline, is_kernel, compile_unless_vulkan),
-                                  race_free, target, options);
+    return offload_vulkan_kernels(
+        rewrite_kernels_with_facts(pipeline, is_kernel, compile_unless_vulkan), race_free, target,
+        options);
 }
 
 }  // namespace lanewise

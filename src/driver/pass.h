@@ -8,7 +8,9 @@
 #include "memory/access_log.h"
 #include "memory/variants.h"
 #include "offload/bind_arguments.h"
+#include "offload/host_facts.h"
 #include "offload/index_terms.h"
+#include "widen/widen_threads.h"
 
 namespace lanewise {
 
@@ -19,6 +21,11 @@ struct PassContext {
     DeviceProfile device;
     /// The Funcs whose schedules show that they need no atomics.
     std::set<std::string> race_free;
+
+    /// The host's lets around the kernel, if it has a host, and those that passes add inside them.
+    const HostFacts *host = nullptr;
+    Bindings host_lets;
+    Widening widening{1, "the option is off"};
 
     // For Vulkan.
 
@@ -31,7 +38,6 @@ struct PassContext {
 
     // For Halide's printers.
 
-    Bindings host_lets;  ///< These go around the kernel.
     Stmt before_lowering;
 };
 

@@ -16,6 +16,7 @@
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
 #include "offload/truncate_indices.h"
+#include "optimize/accumulate_in_registers.h"
 #include "optimize/coalesce_wide_threads.h"
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
@@ -60,6 +61,14 @@ Stmt run_coalesce_wide_threads(const Stmt &kernel, const DeviceProfile &device) 
 
 Stmt run_truncate_indices(const Stmt &kernel, const DeviceProfile &device) {
     return device.api == DeviceAPI::Vulkan ? truncate_indices(kernel) : kernel;
+}
+
+Stmt run_widen_threads(const Stmt &kernel, PassContext &context) {
+    const HostFacts none;
+    const HostFacts &host = context.host ? *context.host : none;
+    return widen_threads(kernel, context.device,
+                         {host.lets(), host.likely_alignments(), context.race_free},
+                         context.host_lets, context.widening);
 }
 
 Stmt run_bind_arguments(const Stmt &kernel, PassContext &context) {
@@ -120,6 +129,8 @@ const PassList preparing_passes{
     {"coalesce_wide_threads", Pass::Optimization, run_coalesce_wide_threads},
     // Before the control passes, so that the lets that they make are 32 bits wide too.
     {"truncate_indices", Pass::Lowering, run_truncate_indices},
+    // Before the control passes too, which keep the threads without work going through barriers.
+    {"widen", Pass::Optimization, run_widen_threads},
 };
 
 const PassList vulkan_kernel_passes{
@@ -131,6 +142,8 @@ const PassList vulkan_kernel_passes{
     {"remove_needless_atomics", Pass::Optimization, run_remove_needless_atomics},
     // Before the arithmetic, in which an update's `old + x` could no longer be recognized.
     {"lower_atomics", Pass::Lowering, lower_atomics, verify_atomics_lowered},
+    // Once an atomic update is a call, which this sees as an effect.
+    {"accumulate_in_registers", Pass::Optimization, accumulate_in_registers},
     // While a sine is still one call.
     {"loop_over_large_angles", Pass::Optimization, loop_over_large_angles},
 };
@@ -206,7 +219,7 @@ const PassList printer_passes{
 };
 
 void refuse_unknown_passes(const Options &options) {
-    std::set<std::string> optional{native_float16_name, native_int16_name};
+    std::set<std::string> optional{native_float16_name, native_int16_name, weigh_widening_name};
     for (const PassList *list :
          {&preparing_passes, &vulkan_kernel_passes, &vulkan_arithmetic_passes,
           &vulkan_variant_passes, &printer_passes}) {

@@ -2,6 +2,7 @@
 
 #include "device/profile.h"
 #include "diagnose/refuse_unsupported.h"
+#include "driver/kernel_report.h"
 #include "driver/pass_lists.h"
 
 namespace lanewise {
@@ -15,7 +16,13 @@ CheckTable prepare_kernel(PassRunner &runner, PassContext &context, CompiledKern
         device.float_mode = FloatMode::Strict;
     }
     refuse_unsupported(runner.kernel(), device);
+    report.vectors = lane_groups(runner.kernel(), device.lanes);
     runner.run(preparing_passes, context);
+    report.widened_by = context.widening.width;
+    report.not_widened_because = context.widening.obstacle;
+    if (report.widened_by > 1) {
+        report.vectors = lane_groups(runner.kernel(), device.lanes);
+    }
 
     ControlPasses control(runner.kernel(), device.control, device.keeps_checks);
     for (const ControlPasses::Pass &pass : control.list()) {

@@ -99,6 +99,11 @@ std::string summary(const CompiledKernel &kernel) {
         text += "  no vectors\n";
     }
     text += kernel.device_api == DeviceAPI::Host ? "" : describe_needs(kernel);
+    if (kernel.widened_by > 1) {
+        text += fmt::format("  widened: a thread does the work of {}\n", kernel.widened_by);
+    } else if (!kernel.not_widened_because.empty()) {
+        text += fmt::format("  not widened: {}\n", kernel.not_widened_because);
+    }
     text += describe(kernel.exits);
     for (size_t i = 0; i < kernel.variants.size(); i++) {
         if (const std::string lines = describe(kernel.variants[i]); !lines.empty()) {

@@ -40,10 +40,12 @@ std::vector<DeviceProfile> arithmetic_forms(const Stmt &kernel, const DeviceProf
 }
 
 /// Takes a kernel from Halide's lowered IR to validated SPIR-V, and fills in its `report`.
-DeviceKernel compile_for_vulkan(const Stmt &kernel, const HostFacts &facts, PassContext context,
+DeviceKernel compile_for_vulkan(const Stmt &kernel, HostFacts &facts, PassContext &context,
                                 CompiledKernel &report) {
     PassRunner common(report.name, kernel);
+    context.host = &facts;
     const CheckTable checks = prepare_kernel(common, context, report);
+    const HostFacts::Within added_lets(facts, context.host_lets);
     common.run(vulkan_kernel_passes, context);
     // No later pass brings them in.
     context.may_have_int64 =
@@ -99,7 +101,6 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, const HostFacts &facts, Pass
         arithmetic.run(vulkan_arithmetic_passes, context);
         add_variants(arithmetic, is_fallback);
     }
-    report.vectors = lane_groups(kernel, context.device.lanes);
     std::copy_if(interface.bindings.begin(), interface.bindings.end(),
                  std::back_inserter(report.bindings),
                  [](const std::string &name) { return name != spill_buffer; });
@@ -119,11 +120,10 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, const HostFacts &facts, Pass
 
 Stmt offload_vulkan_kernels(const Stmt &pipeline, const std::set<std::string> &race_free,
                             const Target &target, const Options &options) {
-    PassContext context(DeviceProfile::of(DeviceAPI::Vulkan, target, options).value());
-    context.race_free = race_free;
+    const DeviceProfile device = DeviceProfile::of(DeviceAPI::Vulkan, target, options).value();
     Offloader offloader(target);
     const auto is_kernel = [](const For *loop) { return loop->device_api == DeviceAPI::Vulkan; };
-    const auto offload = [&](const For *loop, const HostFacts &facts) {
+    const auto offload = [&](const For *loop, HostFacts &facts) {
         if (!target.has_feature(Target::Vulkan)) {
             refuse(func_of_kernel(loop),
                    "is being compiled for Vulkan, but enable() was given the Target {}. Give both "
@@ -131,11 +131,13 @@ Stmt offload_vulkan_kernels(const Stmt &pipeline, const std::set<std::string> &r
                    target.to_string());
         }
         CompiledKernel report = blank_report(loop);
+        PassContext context(device);
+        context.race_free = race_free;
         const DeviceKernel kernel = compile_for_vulkan(loop, facts, context, report);
         if (options.on_kernel) {
             options.on_kernel(report);
         }
-        return offloader.launch(kernel);
+        return context.host_lets.wrap(offloader.launch(kernel));
     };
     const Stmt result = rewrite_kernels_with_facts(pipeline, is_kernel, offload);
     return target.has_feature(Target::Vulkan) ? offloader.finish(result) : result;

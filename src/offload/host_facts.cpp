@@ -46,7 +46,7 @@ public:
     explicit KernelRewriter(const Stmt &pipeline) : facts_(constraints_in(pipeline)) {}
 
     std::function<bool(const For *)> is_kernel;
-    std::function<Stmt(const For *, const HostFacts &)> rewrite;
+    std::function<Stmt(const For *, HostFacts &)> rewrite;
 
     using Mutator::mutate;
     Expr mutate(const Expr &e) override { return e; }
@@ -75,6 +75,18 @@ private:
 };
 
 }  // namespace
+
+HostFacts::Within::Within(HostFacts &facts, Bindings lets) : facts_(facts), lets_(std::move(lets)) {
+    for (const auto &[name, value] : lets_.list()) {
+        facts_.push(name, value);
+    }
+}
+
+HostFacts::Within::~Within() {
+    for (const Bindings::Binding &let : reverse_view(lets_.list())) {
+        facts_.pop(let.name);
+    }
+}
 
 void HostFacts::push(const std::string &name, const Expr &value) {
     ArgumentFacts facts = of(value);
@@ -132,9 +144,8 @@ ArgumentFacts HostFacts::of(const Expr &value) const {
     return {modulus_remainder(value, proven_), modulus_remainder(value, guesses)};
 }
 
-Stmt rewrite_kernels_with_facts(
-    const Stmt &s, const std::function<bool(const For *)> &is_kernel,
-    const std::function<Stmt(const For *, const HostFacts &)> &rewrite) {
+Stmt rewrite_kernels_with_facts(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
+                                const std::function<Stmt(const For *, HostFacts &)> &rewrite) {
     KernelRewriter rewriter(s);
     rewriter.is_kernel = is_kernel;
     rewriter.rewrite = rewrite;

@@ -14,6 +14,19 @@ public:
     explicit HostFacts(std::map<std::string, ModulusRemainder> constraints = {})
         : constraints_(std::move(constraints)) {}
 
+    /// Has `lets` in scope while it lasts.
+    class Within {
+    public:
+        Within(HostFacts &facts, Bindings lets);
+        Within(const Within &) = delete;
+        Within &operator=(const Within &) = delete;
+        ~Within();
+
+    private:
+        HostFacts &facts_;
+        Bindings lets_;
+    };
+
     /// `value` is undefined for a loop variable.
     void push(const std::string &name, const Expr &value);
     void pop(const std::string &name);
@@ -27,6 +40,8 @@ public:
     /// The value of each let. That of a loop variable is undefined.
     const Scope<Expr> &lets() const { return lets_; }
 
+    const Scope<ModulusRemainder> &likely_alignments() const { return likely_; }
+
 private:
     ArgumentFacts of(const Expr &value) const;
 
@@ -38,6 +53,6 @@ private:
 
 /// Like rewrite_kernels, and gives `rewrite` the facts that hold around each kernel.
 Stmt rewrite_kernels_with_facts(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
-                                const std::function<Stmt(const For *, const HostFacts &)> &rewrite);
+                                const std::function<Stmt(const For *, HostFacts &)> &rewrite);
 
 }  // namespace lanewise

@@ -1,4 +1,5 @@
 target_sources(lanewise_compiler PRIVATE
+    accumulate_in_registers.cpp
     coalesce_wide_threads.cpp
     compute_in_words.cpp
     delay_stores.cpp

@@ -12,7 +12,8 @@ file(COPY ${LANEWISE_VULKAN_HEADERS}/vulkan ${LANEWISE_VULKAN_HEADERS}/vk_video
 # hold a private copy.
 add_library(lanewise_runtime_core OBJECT
     adapter.cpp binding_windows.cpp buffers.cpp context.cpp copy_plan.cpp descriptors.cpp device.cpp
-    device_interface.cpp feature_chain.cpp float_controls.cpp footprint.cpp functions.cpp
+    device_interface.cpp dispatch_list.cpp feature_chain.cpp float_controls.cpp footprint.cpp
+    functions.cpp
     halide_hooks.cpp instance.cpp launch.cpp loop_canary.cpp memory.cpp padded_copies.cpp parts.cpp
     pipeline.cpp pipelines.cpp platform.cpp profiler.cpp queue.cpp saved_cache.cpp session.cpp
     settings.cpp spirv_module.cpp stand_ins.cpp target_string.cpp transfer.cpp vulkan.cpp

@@ -20,7 +20,6 @@ struct Scratch {
     std::vector<Bounds> terms;
     std::vector<MemoryAccess> accesses;
     std::vector<VkDescriptorBufferInfo> ranges;
-    std::vector<VkWriteDescriptorSet> descriptors;
     std::vector<VkBufferCopy> regions;
 };
 

@@ -195,51 +195,11 @@ private:
     }
 
     void record(Pipeline &pipeline, const Part &part) {
-        Queue &queue = context_.queue;
-        Batch &batch = queue.begin_command(Queue::Stage::Compute, scratch_.accesses.data(),
-                                           scratch_.accesses.size());
-        pipeline.last_use = queue.last_recorded();
-        device_.vk.vkCmdBindPipeline(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                     pipeline.handle.get());
-        bind_descriptors(batch, *pipeline.layout);
-        device_.vk.vkCmdPushConstants(
-            batch.commands, pipeline.layout->pipeline.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
-            table::push_constant_words * word_bytes, scratch_.words.data());
-        if (batch.profiler) {
-            batch.profiler->start(batch.commands, kernel_.name, &part == &scratch_.parts.back());
-        }
-        device_.vk.vkCmdDispatch(batch.commands, part.count[0], part.count[1], part.count[2]);
-        if (batch.profiler) {
-            batch.profiler->stop(batch.commands);
-        }
-    }
-
-    void bind_descriptors(Batch &batch, const Layout &layout) {
-        const auto count = static_cast<uint32_t>(scratch_.ranges.size());
-        if (count == 0) {
-            return;
-        }
-        auto write = tagged<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET);
-        write.descriptorCount = 1;
-        if (!layout.pushes_descriptors) {
-            write.dstSet = batch.descriptor_sets.allocate(layout.set.get(), count);
-        }
-        std::vector<VkWriteDescriptorSet> &writes = scratch_.descriptors;
-        writes.assign(count, write);
-        for (uint32_t i = 0; i < count; i++) {
-            writes[i].dstBinding = i;
-            writes[i].descriptorType = layout.types[i];
-            writes[i].pBufferInfo = &scratch_.ranges[i];
-        }
-        if (layout.pushes_descriptors) {
-            device_.vk.vkCmdPushDescriptorSetKHR(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                                 layout.pipeline.get(), 0, count, writes.data());
-        } else {
-            device_.vk.vkUpdateDescriptorSets(device_.handle(), count, writes.data(), 0, nullptr);
-            device_.vk.vkCmdBindDescriptorSets(batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                               layout.pipeline.get(), 0, 1, &write.dstSet, 0,
-                                               nullptr);
-        }
+        Dispatch dispatch{pipeline.handle.get(), pipeline.layout, {}, part.count};
+        std::copy_n(scratch_.words.begin(), dispatch.words.size(), dispatch.words.begin());
+        context_.queue.dispatch(dispatch, scratch_.ranges, scratch_.accesses,
+                                {kernel_.name, &part == &scratch_.parts.back()});
+        pipeline.last_use = context_.queue.last_recorded();
     }
 
     Session &session_;

@@ -9,8 +9,10 @@ namespace {
 
 // A submission costs about as much as recording several dispatches, but the device can't start
 // on a batch until it is submitted. So small commands go in groups, and a large one goes at once.
-constexpr uint32_t commands_per_batch = 16;
+constexpr uint32_t commands_per_batch = 16, most_commands_per_batch = 64;
 constexpr uint64_t work_per_batch = uint64_t{1} << 20;
+// The host can record this many large kernels while the device runs one.
+constexpr uint64_t growth = 3;
 
 // A GPU that isn't discrete also draws the screen, and its watchdog may time a whole submission.
 constexpr uint64_t usual_submission_threads = uint64_t{1} << 22;
@@ -66,7 +68,7 @@ Batch::Batch(const Device &device) : descriptor_sets(device) {
             Event, device, tagged<VkEventCreateInfo>(VK_STRUCTURE_TYPE_EVENT_CREATE_INFO));
     }
     if (device.settings().profile) {
-        profiler.emplace(device, commands_per_batch);
+        profiler.emplace(device, most_commands_per_batch);
     }
 }
 
@@ -74,46 +76,85 @@ Queue::Queue(const Device &device)
     : device_(device), max_command_threads_(submission_threads(device)),
       ring_(device.is_adopted() ? adopted_ring_size : own_ring_size) {}
 
-Batch &Queue::begin_command(Stage stage, const MemoryAccess *accesses, size_t count) {
+void Queue::dispatch(const Dispatch &dispatch, const std::vector<VkDescriptorBufferInfo> &ranges,
+                     const std::vector<MemoryAccess> &accesses, const TimedPart &part) {
+    enter(Stage::Compute);
+    const uint64_t epoch = first_free_epoch(accesses.data(), accesses.size());
+    dispatches_.add(epoch, dispatch, ranges, *open_);
+    note(accesses.data(), accesses.size(), epoch);
+    if (open_->profiler) {
+        open_->profiler->start(open_->commands, part.kernel, part.is_last);
+        record_dispatches();
+        open_->profiler->stop(open_->commands);
+    }
+}
+
+VkCommandBuffer Queue::begin_copy(const MemoryAccess *accesses, size_t count) {
+    enter(Stage::Transfer);
+    if (first_free_epoch(accesses, count) > epoch_) {
+        barrier(false);
+    }
+    note(accesses, count, epoch_);
+    return open_->commands;
+}
+
+void Queue::enter(Stage stage) {
     refuse_if_lost();
     if (open_ == nullptr) {
         open();
     }
-    const auto conflicts = [&](const MemoryAccess &access) {
-        return (access.writes ? access.usage->use_epoch : access.usage->write_epoch) == epoch_;
-    };
-    if (commands_ > 0) {
-        // Barriers within a stage name only that stage, so leaving it needs one that names both.
-        if (stage != stage_ || open_->profiler) {
-            barrier(true);
-        } else if (std::any_of(accesses, accesses + count, conflicts)) {
-            barrier(false);
-        }
+    // Barriers within a stage name only that stage, so leaving it needs one that names both.
+    if (commands_ > 0 && (stage != stage_ || open_->profiler)) {
+        record_dispatches();
+        barrier(true);
     }
     stage_ = stage;
+}
+
+uint64_t Queue::first_free_epoch(const MemoryAccess *accesses, size_t count) const {
+    uint64_t epoch = epoch_;
+    std::for_each(accesses, accesses + count, [&](const MemoryAccess &access) {
+        epoch = std::max(epoch,
+                         (access.writes ? access.usage->use_epoch : access.usage->write_epoch) + 1);
+    });
+    return epoch;
+}
+
+void Queue::note(const MemoryAccess *accesses, size_t count, uint64_t epoch) {
+    last_epoch_ = std::max(last_epoch_, epoch);
     std::for_each(accesses, accesses + count, [&](const MemoryAccess &access) {
         access.usage->last_use = last_recorded();
-        access.usage->use_epoch = epoch_;
+        access.usage->use_epoch = std::max(access.usage->use_epoch, epoch);
         if (access.writes) {
             access.usage->last_write = last_recorded();
-            access.usage->write_epoch = epoch_;
+            access.usage->write_epoch = epoch;
             writes_for_host_ |= access.usage->host_visible;
             open_->has_results |= access.usage->host_visible && device_.adapter().has_events;
         }
     });
-    return *open_;
+}
+
+void Queue::record_dispatches() {
+    dispatches_.record(epoch_, open_->commands);
+    while (epoch_ < last_epoch_) {
+        barrier(false);
+        dispatches_.record(epoch_, open_->commands);
+    }
+    dispatches_.clear();
 }
 
 void Queue::end_command(uint64_t work) {
     commands_++;
     work_ += std::min(work, work_per_batch);
-    // The device idles between batches. So while it has kernels to run, each batch gets twice as
-    // many as the last, unless submissions must be short. A copy goes at once, since the host is
-    // waiting to reuse its memory.
+    // The device idles between batches. So while it has kernels to run, batches grow, unless
+    // submissions must be short. A copy goes at once, since the host is waiting to reuse its
+    // memory.
     const bool may_grow = stage_ == Stage::Compute && max_command_threads_ == UINT64_MAX;
     const uint64_t backlog = may_grow ? backlog_ : 0;
-    if (commands_ >= commands_per_batch ||
-        work_ >= backlog + std::min(work_per_batch, max_command_threads_)) {
+    const uint64_t most_commands = std::min<uint64_t>(
+        commands_per_batch * (1 + backlog / work_per_batch), most_commands_per_batch);
+    if (commands_ >= most_commands ||
+        work_ >= backlog * growth + std::min(work_per_batch, max_command_threads_)) {
         submit();
         backlog_ = may_grow ? backlog + work_ : 0;
     }
@@ -153,6 +194,7 @@ void Queue::signal_semaphore(SemaphoreValue semaphore) {
 }
 
 void Queue::submit_open_batch(const SemaphoreValue *signal) {
+    record_dispatches();
     // So that no later batch conflicts with this one.
     device_.is_adopted() ? barrier_with_application() : barrier(true);
     if (open_->has_results) {
@@ -266,6 +308,11 @@ void Queue::open() {
     auto info = tagged<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
     info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
     LANEWISE_VK(device_, vkBeginCommandBuffer, batch->commands, &info);
+    // The last call's final batch is still waiting for its turn.
+    if (backlog_ == 0 && max_command_threads_ == UINT64_MAX && submitted_ > 1 &&
+        !has_finished(submitted_ - 1)) {
+        backlog_ = work_;
+    }
     open_ = &*batch;
     commands_ = 0;
     work_ = 0;

@@ -8,6 +8,7 @@
 
 #include "runtime/descriptors.h"
 #include "runtime/device.h"
+#include "runtime/dispatch_list.h"
 #include "runtime/profiler.h"
 
 namespace lanewise::runtime {
@@ -58,12 +59,22 @@ struct SemaphoreValue {
 /// refuses all further use.
 class Queue {
 public:
-    enum class Stage : uint8_t { Compute, Transfer };
+    /// What LANEWISE_PROFILE reports a dispatch as.
+    struct TimedPart {
+        std::string_view kernel;
+        bool is_last;
+    };
 
     explicit Queue(const Device &device);
 
-    /// Returns the batch to record one command into, ordered after all that conflict with it.
-    Batch &begin_command(Stage stage, const MemoryAccess *accesses, size_t count);
+    // A command is ordered after all earlier ones that conflict with it. It is one of these two
+    // calls, and then `end_command`.
+
+    void dispatch(const Dispatch &dispatch, const std::vector<VkDescriptorBufferInfo> &ranges,
+                  const std::vector<MemoryAccess> &accesses, const TimedPart &part);
+
+    /// Returns the command buffer to record one copy into.
+    VkCommandBuffer begin_copy(const MemoryAccess *accesses, size_t count);
 
     /// Submits the batch if it is worth starting. `work` is the command's threads or bytes.
     void end_command(uint64_t work);
@@ -97,8 +108,14 @@ public:
     const std::string &loss() const { return loss_; }
 
 private:
+    enum class Stage : uint8_t { Compute, Transfer };
+
     std::optional<Batch> &slot(Serial serial) { return ring_[serial % ring_.size()]; }
     void open();
+    void enter(Stage stage);
+    uint64_t first_free_epoch(const MemoryAccess *accesses, size_t count) const;
+    void note(const MemoryAccess *accesses, size_t count, uint64_t epoch);
+    void record_dispatches();
     void submit_open_batch(const SemaphoreValue *signal);
     void barrier(bool all_stages);
     void barrier_with_application();
@@ -111,15 +128,17 @@ private:
     std::vector<std::optional<Batch>> ring_;
     Serial submitted_ = 0;
     Serial finished_ = 0;
-    uint64_t epoch_ = 1;
+    uint64_t epoch_ = 1;       // at the end of the open batch's command buffer
+    uint64_t last_epoch_ = 1;  // of any command, be it recorded or only listed
     std::string loss_;
     double profiled_nanoseconds_ = 0;
 
     Batch *open_ = nullptr;
+    DispatchList dispatches_{device_};
     Stage stage_ = Stage::Compute;
     uint32_t commands_ = 0;
     uint64_t work_ = 0;
-    uint64_t backlog_ = 0;  // the work submitted since the host last flushed or waited
+    uint64_t backlog_ = 0;  // the work that the device is taken to have before it
     bool writes_for_host_ = false;
 
     // What the open batch waits for, as the three lists that vkQueueSubmit takes.

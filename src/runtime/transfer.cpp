@@ -175,9 +175,8 @@ void record_copy(Context &context, Allocation &source, Allocation &destination) 
     const std::vector<VkBufferCopy> &regions = context.scratch.regions;
     const std::array<MemoryAccess, 2> accesses{
         {{&context.usage_of(source), false}, {&context.usage_of(destination), true}}};
-    const Batch &batch =
-        context.queue.begin_command(Queue::Stage::Transfer, accesses.data(), accesses.size());
-    context.device.vk.vkCmdCopyBuffer(batch.commands, source.buffer, destination.buffer,
+    VkCommandBuffer commands = context.queue.begin_copy(accesses.data(), accesses.size());
+    context.device.vk.vkCmdCopyBuffer(commands, source.buffer, destination.buffer,
                                       static_cast<uint32_t>(regions.size()), regions.data());
     uint64_t bytes = 0;
     for (const VkBufferCopy &region : regions) {

@@ -55,7 +55,7 @@ def run_process(options: argparse.Namespace, seeds: range) -> list[str]:
         if verdict.startswith("in "):
             verdict = f"crashed or hung {verdict}"
             log += f"The exit status is {process.returncode}.\n"
-        if verdict != "same":
+        if not verdict.startswith("same"):
             path = options.logs / f"{verdict.replace(' ', '_')}.{seed}.txt"
             path.write_text(log, encoding="utf-8")
             print(f"seed {seed}: {verdict}", flush=True)

@@ -5,8 +5,11 @@
 #include "interpreter/interpreter.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
+#include "ir/statements.h"
 #include "lower/lower_arithmetic.h"
+#include "offload/host_facts.h"
 #include "support/pipelines.h"
+#include "widen/widen_threads.h"
 
 namespace lanewise::test {
 namespace {
@@ -47,25 +50,42 @@ halide_buffer_t with_host(halide_buffer_t buffer, std::vector<uint8_t> &bytes,
 }  // namespace
 
 Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
-    return rewrite_kernels(pipeline, runs_on_device, [&](const For *loop) {
-        const Stmt code = for_interpreter(loop);
-        Closure closure;
-        closure.include(code);
-        std::vector<Expr> lanes, buffers;
-        for (const auto &[name, type] : closure.vars) {
-            for (int lane = 0; lane < type.lanes(); lane++) {
-                lanes.push_back(bits_as_uint64(lane_of(Variable::make(type, name), lane)));
-            }
+    std::set<std::string> funcs;
+    for_each_statement(pipeline, [&](const Stmt &s) {
+        if (const auto *stage = s.as<ProducerConsumer>()) {
+            funcs.insert(stage->name);
         }
-        for (const auto &[name, use] : closure.buffers) {
-            buffers.push_back(Variable::make(type_of<halide_buffer_t *>(), name + ".buffer"));
-        }
-        kernels_.push_back({code, closure.vars, closure.buffers});
-        const Expr self = reinterpret(Handle(), Expr(reinterpret_cast<uint64_t>(this)));
-        const int index = static_cast<int>(kernels_.size()) - 1;
-        return call_extern_and_assert(callback_name,
-                                      {self, index, pointer_to(lanes), pointer_to(buffers)});
     });
+    DeviceProfile device = vulkan_profile(all_types_target());
+    device.weighs_widening = false;
+    return rewrite_kernels_with_facts(
+        pipeline, runs_on_device, [&](const For *loop, HostFacts &host) {
+            Stmt code = loop;
+            if (widen_ == Widen::Yes) {
+                Bindings lets;
+                Widening outcome;
+                code = widen_threads(code, device, {host.lets(), host.likely_alignments(), funcs},
+                                     lets, outcome);
+                code = lets.wrap(code);
+            }
+            code = for_interpreter(code);
+            Closure closure;
+            closure.include(code);
+            std::vector<Expr> lanes, buffers;
+            for (const auto &[name, type] : closure.vars) {
+                for (int lane = 0; lane < type.lanes(); lane++) {
+                    lanes.push_back(bits_as_uint64(lane_of(Variable::make(type, name), lane)));
+                }
+            }
+            for (const auto &[name, use] : closure.buffers) {
+                buffers.push_back(Variable::make(type_of<halide_buffer_t *>(), name + ".buffer"));
+            }
+            kernels_.push_back({code, closure.vars, closure.buffers});
+            const Expr self = reinterpret(Handle(), Expr(reinterpret_cast<uint64_t>(this)));
+            const int index = static_cast<int>(kernels_.size()) - 1;
+            return call_extern_and_assert(callback_name,
+                                          {self, index, pointer_to(lanes), pointer_to(buffers)});
+        });
 }
 
 std::map<std::string, JITExtern> InterpretedKernels::externs() {

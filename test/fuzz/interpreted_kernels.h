@@ -8,6 +8,10 @@ namespace lanewise::test {
 /// Halide's GPU lowering, which the CPU never goes through, from one of Lanewise's.
 class InterpretedKernels {
 public:
+    /// With `Yes`, each kernel is widened first, as if its Funcs were known to have no race.
+    enum class Widen { No, Yes };
+    explicit InterpretedKernels(Widen widen = Widen::No) : widen_(widen) {}
+
     /// Replaces each kernel of a lowered pipeline by a call back to this object. The buffers stay
     /// on the device, and are copied in and out around each kernel.
     Stmt replace_kernels(const Stmt &pipeline);
@@ -31,6 +35,7 @@ private:
     static int call(void *self, int kernel, void *lanes, void *buffers);
     void run(const Kernel &kernel, const uint64_t *lanes, halide_buffer_t *const *buffers);
 
+    Widen widen_;
     std::vector<Kernel> kernels_;
     std::string fault_;
     bool understood_ = true;

@@ -41,6 +41,7 @@ struct Attempt {
     bool lowered = false;
     /// Whether Lanewise then lowered it again, to mend it.
     bool mended = false;
+    bool widened = false;
 
     /// Empty if it ran.
     std::string error;
@@ -64,8 +65,10 @@ Target reference_target() {
     return target;
 }
 
-/// `before` rewrites what Lanewise is given.
-Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite &before = {}) {
+/// `before` rewrites what Lanewise is given. The images are small, so `widen` widens all that it
+/// may.
+Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite &before = {},
+                bool widen = true) {
     Attempt result;
     // Bounds queries only lengthen the compile.
     const Target target =
@@ -75,9 +78,12 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
         RandomPipeline random = random_algorithm(choices, device, form);
         random_schedule(choices, random, device, form);
         const Written<Func> &output = random.stages.back().func;
-        result.source = fmt::format("{0}const Target target(\"{1}\");\nenable({2}, target);\n"
-                                    "{2}.realize(Realization(std::move(outputs)), target);\n",
-                                    random.script.text(), target.to_string(), output.text);
+        result.source =
+            fmt::format("{0}const Target target(\"{1}\");\n"
+                        "Options options;\noptions.disabled_passes = {{\"weigh_widening\"}};\n"
+                        "enable({2}, target, options);\n"
+                        "{2}.realize(Realization(std::move(outputs)), target);\n",
+                        random.script.text(), target.to_string(), output.text);
         Pipeline pipeline(output.value);
         if (form == Form::Device) {
             if (!get_env_variable("LANEWISE_FUZZ_PRINT").empty()) {
@@ -89,7 +95,12 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
                 return before ? before(s) : s;
             }));
             pipeline.set_jit_externs(InterpretedKernels::externs());
-            enable(pipeline, target);
+            Options options = always_widening();
+            options.widen = widen;
+            options.on_kernel = [&](const CompiledKernel &kernel) {
+                result.widened |= kernel.widened_by > 1;
+            };
+            enable(pipeline, target, options);
         }
         pipeline.realize(Realization(std::vector(random.outputs)), target);
         for (size_t i = 0; i < random.outputs.size(); i++) {
@@ -141,8 +152,12 @@ std::string gist(std::string error) {
     return error;
 }
 
-enum Verdict { Same, Failed, Refused, WrongOnTheCpu, OverALimit };
-constexpr std::array verdict_names{"same", "failed", "refused by Halide", "wrong on the CPU too",
+enum Verdict { Same, SameWidened, Failed, Refused, WrongOnTheCpu, OverALimit };
+constexpr std::array verdict_names{"same",
+                                   "same with and without widening",
+                                   "failed",
+                                   "refused by Halide",
+                                   "wrong on the CPU too",
                                    "over a limit"};
 
 struct Judgement {
@@ -173,6 +188,21 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         return fault.empty() ? "are right" : "are wrong: " + fault;
     };
 
+    // Empty if the result is right without widening too, and if widening brings in no race.
+    const auto fault_of_widening = [&, start = choices](const Attempt &expected) -> std::string {
+        Choices again = start;
+        const Attempt narrow = attempt(again, target, Form::Device, before, false);
+        if (const std::string problem = difference(expected, narrow); !problem.empty()) {
+            return "With widen=false: " + problem;
+        }
+        InterpretedKernels widened(InterpretedKernels::Widen::Yes);
+        const std::string problem = difference(expected, interpret(widened));
+        return (problem.empty() && widened.fault().empty()) ||
+                       halides_kernels(expected) != "are right"
+                   ? ""
+                   : "In the interpreter, once widened: " + widened.fault() + problem;
+    };
+
     const Attempt actual = attempt(choices, target, Form::Device, before);
     if (const std::string messages = take_validation_messages(); !messages.empty()) {
         return {Failed, messages, actual.source};
@@ -192,7 +222,11 @@ Judgement judge(Choices &choices, const Rewrite &before) {
     }
     const std::string problem = difference(expected, actual);
     if (problem.empty()) {
-        return {Same, "", actual.source};
+        const std::string fault = actual.widened ? fault_of_widening(expected) : "";
+        return {!fault.empty()   ? Failed
+                : actual.widened ? SameWidened
+                                 : Same,
+                fault, actual.source};
     }
 
     // Halide is to blame only if it goes wrong without Lanewise.
@@ -229,7 +263,7 @@ TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
         alarm(0);
 
         announce(choices, verdict_names[judgement.verdict]);
-        if (choices.seed() && judgement.verdict != Same) {
+        if (choices.seed() && judgement.verdict != Same && judgement.verdict != SameWidened) {
             not_compared.push_back(*choices.seed());
             fmt::print(stderr, "{}\n{}\n", judgement.reason,
                        judgement.verdict == Failed ? "" : judgement.source);

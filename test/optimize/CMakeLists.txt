@@ -1,4 +1,5 @@
 target_sources(lanewise_tests PRIVATE
+    accumulate_test.cpp
     masked_lanes_test.cpp
     optimize_test.cpp
     reordering_test.cpp)

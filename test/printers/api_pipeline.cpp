@@ -153,12 +153,12 @@ Target target_with(DeviceAPI api) {
     return target;
 }
 
-ApiPipeline::ApiPipeline(const Func &output, DeviceAPI api)
+ApiPipeline::ApiPipeline(const Func &output, DeviceAPI api, const Options &options)
     : arguments_(infer_arguments(Stmt(), {output.function()})) {
     const Target target = target_with(api).with_feature(Target::UserContext);
     Pipeline pipeline(output);
     if (api != DeviceAPI::Host) {
-        enable(pipeline, target);
+        enable(pipeline, target, options);
     }
     std::vector<Argument> signature;
     for (const InferredArgument &argument : arguments_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/halide.h"
+#include "lanewise/lanewise.h"
 
 namespace lanewise::test {
 
@@ -17,7 +18,7 @@ struct CallResult {
 /// on Halide's runtime. For the others, the host code runs against the stand-ins of drivers.h.
 class ApiPipeline {
 public:
-    ApiPipeline(const Func &output, DeviceAPI api);
+    ApiPipeline(const Func &output, DeviceAPI api, const Options &options = {});
 
     /// Calls it with the values that its parameters have now, and copies `results` to the host.
     CallResult run(Realization &results) const;

@@ -32,22 +32,33 @@ TEST_F(Launch, OnlyConflictingKernelsHaveABarrierBetweenThem) {
     Ints a(16);
     Ints b(16);
     Ints c(16);
+    Ints d(16);
     // A staged upload would have a barrier of its own after it.
     ASSERT_EQ(input.copy_to_device(device), 0);
     ASSERT_EQ(lanewise_flush(nullptr), 0);
-    const auto barriers_for = [&](Ints &from, Ints &to) {
+    const auto barriers_for = [&](std::initializer_list<std::pair<Ints &, Ints &>> launches) {
         const int before = spy().calls["vkCmdPipelineBarrier"];
-        EXPECT_EQ(Call{}(from, to), 0);
-        return spy().calls["vkCmdPipelineBarrier"] - before;
+        for (const auto &[from, to] : launches) {
+            EXPECT_EQ(Call{}(from, to), 0);
+        }
+        EXPECT_EQ(lanewise_flush(nullptr), 0);
+        return spy().calls["vkCmdPipelineBarrier"] - before - 1;  // one ends the batch
     };
-    EXPECT_EQ(barriers_for(input, a), 0);
-    EXPECT_EQ(barriers_for(input, b), 0);
-    EXPECT_EQ(barriers_for(a, c), 1);      // read after write
-    EXPECT_EQ(barriers_for(b, a), 1);      // write after read
-    EXPECT_EQ(barriers_for(c, a), 1);      // write after write
-    EXPECT_EQ(barriers_for(c, input), 0);  // its reads were before a barrier
+    EXPECT_EQ(barriers_for({{input, a}, {input, b}}), 0);
+    EXPECT_EQ(barriers_for({{input, a}, {a, c}}), 1);  // read after write
+    EXPECT_EQ(barriers_for({{a, c}, {b, a}}), 1);      // write after read
+    EXPECT_EQ(barriers_for({{b, a}, {c, a}}), 1);      // write after write
     EXPECT_EQ(values(a), counting_values(16, 3));
-    EXPECT_EQ(values(input), counting_values(16, 3));
+
+    // Two chains, one launched after the other, run side by side.
+    EXPECT_EQ(barriers_for({{input, a}, {a, b}, {b, a}, {input, c}, {c, d}, {d, c}}), 2);
+    EXPECT_EQ(values(a), counting_values(16, 3));
+    EXPECT_EQ(values(c), counting_values(16, 3));
+
+    // A write waits for the last of the reads, though an earlier one was launched after that.
+    EXPECT_EQ(barriers_for({{input, a}, {a, b}, {b, d}, {d, a}, {input, c}, {c, d}}), 4);
+    EXPECT_EQ(values(a), counting_values(16, 4));
+    EXPECT_EQ(values(d), counting_values(16, 2));
 }
 
 TEST_F(Launch, WorkStartsWithoutAWait) {
@@ -65,15 +76,26 @@ TEST_F(Launch, WorkStartsWithoutAWait) {
     ASSERT_EQ(large(input, output), 0);
     EXPECT_EQ(spy().calls["vkQueueSubmit"], 2);
 
-    // While the device is busy, batches of two and then of four.
-    for (const int submissions : {2, 3, 3, 3, 3, 4}) {
+    // While the device is busy, a batch takes more.
+    for (const int submissions : {2, 2, 2, 3}) {
         ASSERT_EQ(large(input, output), 0);
         EXPECT_EQ(spy().calls["vkQueueSubmit"], submissions);
     }
+    EXPECT_EQ(spy().calls["vkWaitForFences"], 0);
+
+    ASSERT_EQ(output.device_sync(), 0);
+    ASSERT_EQ(large(input, output), 0);
+    EXPECT_EQ(spy().calls["vkQueueSubmit"], 4);
+
+    // A call that comes while a whole batch is still waiting is in no hurry either.
+    spy().fault = [](const std::string &call) {
+        return call == "vkGetFenceStatus" ? VK_NOT_READY : VK_SUCCESS;
+    };
+    ASSERT_EQ(large(input, output), 0);
     ASSERT_EQ(lanewise_flush(nullptr), 0);
     ASSERT_EQ(large(input, output), 0);
     EXPECT_EQ(spy().calls["vkQueueSubmit"], 5);
-    EXPECT_EQ(spy().calls["vkWaitForFences"], 0);
+    spy().fault = {};
 }
 
 TEST_F(Launch, TheFirstVariantWhosePreconditionsHoldRuns) {
@@ -258,10 +280,8 @@ TEST_F(Launch, TheLeastRecentlyUsedPipelinesGoOnceTheyHaveRun) {
             cache.add_missing(session, reader, kernel, kernel.variants[0]);
         }
         runtime::Pipeline &pipeline = *cache.find(reader, kernel.variants[0], words.data());
-        const runtime::Batch &batch =
-            queue.begin_command(runtime::Queue::Stage::Compute, nullptr, 0);
         session.context().device.vk.vkCmdBindPipeline(
-            batch.commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
+            queue.begin_copy(nullptr, 0), VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle.get());
         pipeline.last_use = queue.last_recorded();
         queue.end_command(1);
     };

@@ -97,6 +97,12 @@ DeviceProfile vulkan_profile(const Target &target) {
     return DeviceProfile::of(DeviceAPI::Vulkan, target).value();
 }
 
+Options always_widening() {
+    Options options;
+    options.disabled_passes = {weigh_widening_name};
+    return options;
+}
+
 Buffer<> noise(Type type, const std::vector<int> &extents, uint32_t seed) {
     Buffer<> buffer(type, extents);
     std::mt19937_64 random(seed);

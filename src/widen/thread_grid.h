@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ir/kernel.h"
+#include "ir/kernel_memory.h"
+
+#include <optional>
+
+namespace lanewise {
+
+/// A kernel, taken apart into its GPU loops and what one thread does.
+class ThreadGrid {
+public:
+    /// Empty unless the kernel has a constant number of threads in x, and each GPU loop starts at
+    /// zero and has an extent that only the host decides.
+    static std::optional<ThreadGrid> of(const Stmt &kernel);
+
+    /// Outermost first.
+    const std::vector<const For *> &loops() const { return loops_; }
+    const For *block_loop() const { return block_loop_; }
+    const For *thread_loop() const { return loops_.back(); }
+    int threads() const { return threads_; }
+
+    /// It includes the lets that stood between the loops.
+    const Stmt &body() const { return body_; }
+
+    const Stmt &kernel() const { return kernel_; }
+    const KernelMemory &memory() const { return memory_; }
+
+    /// The shared array of that name, or null.
+    const Allocate *shared_array(const std::string &name) const;
+
+    /// The elements from one copy of a shared array to the next. It keeps them aligned.
+    static int stride_of_copies(const Allocate *array);
+
+    /// The kernel with another `body`, `blocks` blocks in x, and `copies` of each shared array.
+    Stmt rebuild(const Expr &blocks, int copies, const Stmt &body) const;
+
+private:
+    Stmt kernel_;
+    KernelMemory memory_;
+    std::vector<Stmt> nest_;  // the loops, and the allocations between them
+    std::vector<const For *> loops_;
+    const For *block_loop_ = nullptr;
+    int threads_ = 0;
+    Stmt body_;
+};
+
+}  // namespace lanewise
