@@ -4,9 +4,11 @@
 #include "atomics/printed_atomics.h"
 #include "atomics/race_free.h"
 #include "atomics/remove_mutexes.h"
+#include "control/checks_to_traps.h"
 #include "control/strengthen_barriers.h"
 #include "device/profile.h"
 #include "diagnose/kernel_size.h"
+#include "ir/dead_lets.h"
 #include "ir/errors.h"
 #include "legalize/legalize_vectors.h"
 #include "legalize/verify_legal.h"
@@ -66,9 +68,13 @@ Stmt run_truncate_indices(const Stmt &kernel, const DeviceProfile &device) {
 Stmt run_widen_threads(const Stmt &kernel, PassContext &context) {
     const HostFacts none;
     const HostFacts &host = context.host ? *context.host : none;
-    return widen_threads(kernel, context.device,
-                         {host.lets(), host.likely_alignments(), context.race_free},
-                         context.host_lets, context.widening);
+    // Checks stand in the way, unless the Target has them dropped.
+    const bool drops_checks = !context.device.keeps_checks && has_checks_or_exits(kernel);
+    const Stmt widened =
+        widen_threads(drops_checks ? remove_dead_lets(checks_to_traps(kernel, nullptr)) : kernel,
+                      context.device, {host.lets(), host.likely_alignments(), context.race_free},
+                      context.host_lets, context.widening);
+    return context.widening.width > 1 ? widened : kernel;
 }
 
 Stmt run_bind_arguments(const Stmt &kernel, PassContext &context) {

@@ -146,15 +146,17 @@ void Queue::record_dispatches() {
 void Queue::end_command(uint64_t work) {
     commands_++;
     work_ += std::min(work, work_per_batch);
+    if (commands_ < commands_per_batch && work_ < std::min(work_per_batch, max_command_threads_)) {
+        return;
+    }
     // The device idles between batches. So while it has kernels to run, batches grow, unless
-    // submissions must be short. A copy goes at once, since the host is waiting to reuse its
-    // memory.
+    // submissions must be short. A copy goes at once: the host is waiting to reuse its memory.
     const bool may_grow = stage_ == Stage::Compute && max_command_threads_ == UINT64_MAX;
-    const uint64_t backlog = may_grow ? backlog_ : 0;
-    const uint64_t most_commands = std::min<uint64_t>(
-        commands_per_batch * (1 + backlog / work_per_batch), most_commands_per_batch);
-    if (commands_ >= most_commands ||
-        work_ >= backlog * growth + std::min(work_per_batch, max_command_threads_)) {
+    const uint64_t backlog = may_grow && backlog_ > 0 && !has_finished(submitted_) ? backlog_ : 0;
+    const uint64_t most_commands =
+        std::min<uint64_t>(commands_per_batch * backlog / work_per_batch, most_commands_per_batch);
+    if (commands_ >= std::max<uint64_t>(most_commands, commands_per_batch) ||
+        work_ > backlog * growth) {
         submit();
         backlog_ = may_grow ? backlog + work_ : 0;
     }

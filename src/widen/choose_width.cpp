@@ -12,6 +12,8 @@ namespace {
 using Kind = WidenedAccess::Kind;
 
 constexpr int most_private_words = 32;
+/// With more, Mali spills.
+constexpr int most_function_lanes = 8;
 constexpr int most_operations = 1600;
 /// What every Vulkan device has, and Metal's too.
 constexpr int most_shared_bytes = 16384;
@@ -70,7 +72,8 @@ std::string excess_at(int width, const VectorizedThreads &trial, const ThreadGri
     if (grid.threads() % width != 0 && !grid.memory().has_barriers) {
         return "its threads in x are an odd number";
     }
-    if (trial.private_words * width > (getenv("LW_PRIV") ? 160 : most_private_words)) {
+    if (trial.private_words * width > most_private_words ||
+        trial.function_lanes * width > most_function_lanes) {
         return "its threads would need too many registers";
     }
     if (trial.operations * width > most_operations) {

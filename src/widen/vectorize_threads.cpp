@@ -16,6 +16,8 @@
 namespace lanewise {
 namespace {
 
+constexpr int cost_of_a_function = 25;
+
 /// A value of the original threads: a pattern, or else a vector of all their lanes.
 struct ThreadValues {
     std::optional<LanePattern> pattern;
@@ -135,6 +137,9 @@ private:
             result.vector = on_vectors(e, operands);
             result_.operations += e.type().lanes() * cost_of(e);
             result_.work += e.type().lanes() * cost_of(e) * weight_;
+            if (cost_of(e) == cost_of_a_function) {
+                result_.function_lanes = std::max(result_.function_lanes, e.type().lanes());
+            }
         }
         return result;
     }
@@ -147,7 +152,7 @@ private:
             return math->function == "floor" || math->function == "ceil" ||
                            math->function == "trunc"
                        ? 1
-                       : 25;
+                       : cost_of_a_function;
         }
         const bool divides = (e.as<Div>() || e.as<Mod>()) && !is_const(operands_of(e)[1]);
         return divides ? 15 : is_elementwise(e) ? 1 : 0;

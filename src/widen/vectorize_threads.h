@@ -34,9 +34,10 @@ struct VectorizedThreads {
     std::string obstacle;  ///< If there is one, `body` is of no use.
 
     std::vector<WidenedAccess> accesses;
-    int operations = 0;     ///< That differ between the original threads, for one of them.
-    double work = 0;        ///< The same, weighted as accesses are.
-    int private_words = 0;  ///< Of one original thread.
+    int operations = 0;      ///< That differ between the original threads, for one of them.
+    double work = 0;         ///< The same, weighted as accesses are.
+    int function_lanes = 0;  ///< The most with which one of them calls a function such as `pow`.
+    int private_words = 0;   ///< Of one original thread.
 };
 
 /// Rewrites `body`, which one thread of `grid` runs, so that it does the work of `neighbours`.

@@ -404,7 +404,7 @@ TEST(VulkanChecks, AnExitAndALoopOfBarriersThatEachThreadRunsAsOftenAsItsId) {
 }
 
 std::vector<uint32_t> spirv_of(const Func &f, const Target &target = core_target()) {
-    return compile_kernels(f, target).at(0).variants.back().spirv;
+    return compile_kernels(f, target, never_widening()).at(0).variants.back().spirv;
 }
 
 TEST(Checks, WithNoBarrierToStrandACheckIsAPlainReturn) {

@@ -42,7 +42,8 @@ struct Needs {
 
 TEST(DeviceLimits, InspectGivesWhatAKernelNeeds) {
     const CompiledKernel kernel =
-        inspect(Needs{8, 2, 2, 100, UInt(8)}.pipeline(), all_types_target()).at(0);
+        inspect(Needs{8, 2, 2, 100, UInt(8)}.pipeline(), all_types_target(), never_widening())
+            .at(0);
     EXPECT_THAT(kernel.threads, ElementsAre(8, 2, 1));
     EXPECT_EQ(kernel.shared_bytes, 100);
     EXPECT_EQ(kernel.bindings.size(), 3);

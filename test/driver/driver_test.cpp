@@ -81,7 +81,8 @@ TEST(Driver, ReportsEachStageWithDistinctVariants) {
     f(x, y) += 1.0F;
     schedule_rows(f, x, y, 4);
     schedule_rows(f.update(), x, y, 1);
-    const std::vector<CompiledKernel> kernels = compile_kernels(f);
+    const std::vector<CompiledKernel> kernels =
+        compile_kernels(f, all_types_target(), never_widening());
     ASSERT_EQ(kernels.size(), 2);
     EXPECT_EQ(kernels[0].name, f.name());
     EXPECT_EQ(kernels[1].name, f.name() + ".update(0)");

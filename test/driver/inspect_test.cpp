@@ -147,9 +147,10 @@ TEST(Inspect, GivesLanesCodeAndASummary) {
                                 "lie 5 elements apart (2 times)\n")));
 
     const CompiledKernel opencl = inspect(rows(x, 19), Target("host-opencl")).at(0);
-    EXPECT_THAT(summary(opencl),
-                testing::EndsWith(
-                    "\n  19 lanes: 16 + 3\n  8 x 1 x 1 threads, 0 shared bytes, 1 binding\n"));
+    EXPECT_THAT(
+        summary(opencl),
+        testing::EndsWith("\n  19 lanes: 16 + 3\n  8 x 1 x 1 threads, 0 shared bytes, 1 binding\n"
+                          "  not widened: its vectors are wide already\n"));
     EXPECT_EQ(spirv_text(opencl.variants.at(0)), "");
 }
 

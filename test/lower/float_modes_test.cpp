@@ -16,7 +16,7 @@ SpirvText module_for(Expr (*apply)(const Expr &), int lanes, bool fast_math = fa
     f.split(x, x, lane, lanes, TailStrategy::RoundUp)
         .vectorize(lane)
         .gpu_tile(x, Var(), 8, TailStrategy::RoundUp);
-    Options options;
+    Options options = never_widening();
     options.fast_math = fast_math;
     return SpirvText(compile_kernels(f, target, options).at(0).variants.at(0).spirv);
 }

@@ -64,6 +64,7 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
     set("LANEWISE_DIRECT_COPIES", "0");
     set("LANEWISE_PUSH_DESCRIPTORS", "0");
     set("LANEWISE_PROFILE", "1");
+    set("LANEWISE_SUBMISSION_THREADS", "0");  // as on a discrete GPU
     spy().incoherent_memory = true;
     testing::internal::CaptureStderr();
     EXPECT_EQ(use_everything(), 0);
@@ -74,7 +75,7 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
         return VK_SUCCESS;
     };
     EXPECT_EQ(use_everything(), 0);
-    EXPECT_EQ(calls.size(), 31U);
+    EXPECT_EQ(calls.size(), 32U);
     struct Fault {
         int occurrence;
         VkResult result;

@@ -76,26 +76,23 @@ TEST_F(Launch, WorkStartsWithoutAWait) {
     ASSERT_EQ(large(input, output), 0);
     EXPECT_EQ(spy().calls["vkQueueSubmit"], 2);
 
-    // While the device is busy, a batch takes more.
-    for (const int submissions : {2, 2, 2, 3}) {
-        ASSERT_EQ(large(input, output), 0);
-        EXPECT_EQ(spy().calls["vkQueueSubmit"], submissions);
-    }
-    EXPECT_EQ(spy().calls["vkWaitForFences"], 0);
-
-    ASSERT_EQ(output.device_sync(), 0);
-    ASSERT_EQ(large(input, output), 0);
-    EXPECT_EQ(spy().calls["vkQueueSubmit"], 4);
-
-    // A call that comes while a whole batch is still waiting is in no hurry either.
+    // While the device is busy, a batch takes more, even if it is a new call's first.
     spy().fault = [](const std::string &call) {
         return call == "vkGetFenceStatus" ? VK_NOT_READY : VK_SUCCESS;
     };
-    ASSERT_EQ(large(input, output), 0);
+    for (const int submissions : {2, 2, 2, 3, 3}) {
+        ASSERT_EQ(large(input, output), 0);
+        EXPECT_EQ(spy().calls["vkQueueSubmit"], submissions);
+    }
     ASSERT_EQ(lanewise_flush(nullptr), 0);
     ASSERT_EQ(large(input, output), 0);
-    EXPECT_EQ(spy().calls["vkQueueSubmit"], 5);
+    EXPECT_EQ(spy().calls["vkQueueSubmit"], 4);
+    EXPECT_EQ(spy().calls["vkWaitForFences"], 0);
+
     spy().fault = {};
+    ASSERT_EQ(output.device_sync(), 0);
+    ASSERT_EQ(large(input, output), 0);
+    EXPECT_EQ(spy().calls["vkQueueSubmit"], 6);
 }
 
 TEST_F(Launch, TheFirstVariantWhosePreconditionsHoldRuns) {

@@ -3,6 +3,7 @@
 #   Vulkan      on lavapipe and SwiftShader
 #   WideTypes   not on SwiftShader, which lacks float16 and the 64-bit types
 #   Float16     once more on lavapipe, with the variants that compute in native float16
+#   Bindings    once more on lavapipe, where a binding then holds at most 64 KiB
 #   Apis        on what Linux has for the other device APIs
 #   Slow        only in `make test-all`
 #
@@ -37,6 +38,11 @@ foreach(suite IN LISTS suites)
             add_suite(${suite}.native ${suite} lavapipe VK_DRIVER_FILES=${lavapipe_icd}
                       LANEWISE_TEST_DRIVER=lavapipe VK_LAYER_PATH=${layer_path}
                       TEST_LAYER_EXACT_FLOAT16=1)
+        endif()
+        if(suite MATCHES "Bindings")
+            add_suite(${suite}.small ${suite} lavapipe VK_DRIVER_FILES=${lavapipe_icd}
+                      LANEWISE_TEST_DRIVER=lavapipe VK_LAYER_PATH=${layer_path}
+                      TEST_LAYER_BINDING_BYTES=65536)
         endif()
     elseif(suite MATCHES "Apis")
         # wgpu runs on lavapipe. PoCL would keep its compiled kernels in the home folder. It leaks,

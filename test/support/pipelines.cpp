@@ -103,6 +103,12 @@ Options always_widening() {
     return options;
 }
 
+Options never_widening() {
+    Options options;
+    options.widen = false;
+    return options;
+}
+
 Buffer<> noise(Type type, const std::vector<int> &extents, uint32_t seed) {
     Buffer<> buffer(type, extents);
     std::mt19937_64 random(seed);

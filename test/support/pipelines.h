@@ -25,6 +25,7 @@ DeviceProfile vulkan_profile(const Target &target = all_types_target());
 
 /// Options that widen every kernel that may be, however small its grid or its gain.
 Options always_widening();
+Options never_widening();
 
 /// Seeded noise: the whole range of an integer type, or multiples of 1/64 in [-2, 2) for floats.
 Buffer<> noise(Type type, const std::vector<int> &extents, uint32_t seed = 1);

@@ -36,7 +36,8 @@ class ValidationListener : public testing::EmptyTestEventListener {
                                 << "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n";
         setenv("VK_LAYER_SETTINGS_PATH", settings.c_str(), 1);
         setenv("VK_INSTANCE_LAYERS",
-               std::getenv("TEST_LAYER_EXACT_FLOAT16") != nullptr
+               std::getenv("TEST_LAYER_EXACT_FLOAT16") != nullptr ||
+                       std::getenv("TEST_LAYER_BINDING_BYTES") != nullptr
                    ? "VK_LAYER_KHRONOS_validation:VK_LAYER_LANEWISE_test"
                    : "VK_LAYER_KHRONOS_validation",
                1);

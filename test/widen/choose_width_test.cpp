@@ -62,6 +62,11 @@ TEST_F(WideningChoice, TheOptionGivesTheScheduleAsWritten) {
 
 TEST_F(WideningChoice, LeavesAloneWhatCouldDependOnTheOrderOfThreads) {
     expect_obstacle(tiled(require(bytes(x, y) > 0, bytes(x, y))), "has a check");
+    EXPECT_EQ(compile_kernels(tiled(require(bytes(x, y) > 0, bytes(x, y))),
+                              all_types_target().with_feature(Target::NoAsserts))
+                  .at(0)
+                  .widened_by,
+              16);
 
     const RDom r(0, bytes.width(), 0, bytes.height());
     const RVar ri("ri"), rj("rj");

@@ -141,5 +141,23 @@ TEST(VulkanWideningCalls, OnePipelineServesLargeAndSmallImages) {
     }
 }
 
+// The runtime has to bound the indices of both kinds of block, to launch the grid in parts.
+TEST(VulkanWideningBindings, AnImageMayBeLargerThanABinding) {
+    const Var x, y, xi, yi;
+    for (const std::vector<int> &size : {std::vector{1000, 300}, {300'001, 1}}) {
+        const Buffer<uint8_t> image = noise(UInt(8), size);
+        const auto build = [&] {
+            const Func clamped = BoundaryConditions::repeat_edge(image);
+            Func f;
+            f(x, y) = clamped(x - 1, y) + clamped(x + 1, y);
+            return f;
+        };
+        Func f = build();
+        f.gpu_tile(x, y, xi, yi, 16, 1);
+        EXPECT_TRUE(same_values(build().realize(size)[0],
+                                run_on_device(f, size, device_target(), always_widening())[0]));
+    }
+}
+
 }  // namespace
 }  // namespace lanewise::test
