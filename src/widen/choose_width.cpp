@@ -15,8 +15,6 @@ constexpr int most_private_words = 32;
 /// With more, Mali spills.
 constexpr int most_function_lanes = 8;
 constexpr int most_operations = 1600;
-/// What every Vulkan device has, and Metal's too.
-constexpr int most_shared_bytes = 16384;
 /// Beyond this many operations for each access, memory is not what a kernel waits for.
 constexpr double most_work_per_access = 40;
 
@@ -79,15 +77,16 @@ std::string excess_at(int width, const VectorizedThreads &trial, const ThreadGri
     if (trial.operations * width > most_operations) {
         return "its code would be too long";
     }
-    int64_t shared_bytes = 0;
-    for (const Allocate *array : grid.memory().shared) {
-        shared_bytes += int64_t{ThreadGrid::stride_of_copies(array)} * array->type.bytes();
-    }
     const int blocks = grid.threads() / ((grid.threads() + width - 1) / width);
     if (blocks < 2) {
         return "it has too few threads in x";
     }
-    return shared_bytes * blocks > most_shared_bytes ? "it would need too much shared memory" : "";
+    // A launch that turns out to need more than this keeps its threads.
+    constexpr double usual_shared_bytes = 4096;
+    return as_const_float(grid.shared_bytes()).value_or(usual_shared_bytes) * blocks >
+                   most_widened_shared_bytes
+               ? "it would need too much shared memory"
+               : "";
 }
 
 }  // namespace

@@ -5,6 +5,9 @@
 
 namespace lanewise {
 
+/// What every Vulkan device has.
+constexpr int most_widened_shared_bytes = 16384;
+
 /// How many neighbours' work a thread of `grid` should do, given its steady state `body`.
 ///
 /// The aim is one access of 16 bytes for the widest element that neighbours access side by side.

@@ -39,11 +39,6 @@ std::string obstacle_in_memory(const ThreadGrid &grid, const DeviceProfile &devi
                                device.name);
         }
     }
-    for (const Allocate *array : grid.memory().shared) {
-        if (array->constant_allocation_size() == 0) {
-            return "the size of its shared memory is known only at run time";
-        }
-    }
     const auto is_outside_threads = [&](const Stmt &s) {
         const auto *array = s.as<Allocate>();
         return array && (array->memory_type == MemoryType::GPUShared) ==

@@ -45,7 +45,8 @@ std::optional<ThreadGrid> ThreadGrid::of(const Stmt &kernel) {
             lets.append({let->name, let->value});
             locals.push(let->name);
             s = let->body;
-        } else if (const auto *array = s.as<Allocate>()) {
+        } else if (const auto *array = s.as<Allocate>();
+                   array && !expr_uses_vars(stride_of_copies(array), locals)) {
             grid.nest_.push_back(std::exchange(s, Stmt(array->body)));
         } else if (const auto *loop = s.as<For>(); loop && is_gpu(loop->for_type) &&
                                                    is_const_zero(loop->min) &&
@@ -67,16 +68,28 @@ const Allocate *ThreadGrid::shared_array(const std::string &name) const {
     return found == memory_.shared.end() ? nullptr : *found;
 }
 
-int ThreadGrid::stride_of_copies(const Allocate *array) {
+Expr ThreadGrid::stride_of_copies(const Allocate *array) {
     const int per_block = 16 / array->type.bytes();
-    return (array->constant_allocation_size() + per_block - 1) / per_block * per_block;
+    Expr elements = 1;
+    for (const Expr &extent : array->extents) {
+        elements *= extent;
+    }
+    return simplify((elements + (per_block - 1)) / per_block * per_block);
 }
 
-Stmt ThreadGrid::rebuild(const Expr &blocks, int copies, const Stmt &body) const {
+Expr ThreadGrid::shared_bytes() const {
+    Expr bytes = make_zero(Float(32));
+    for (const Allocate *array : memory_.shared) {
+        bytes += cast<float>(stride_of_copies(array)) * array->type.bytes();
+    }
+    return simplify(bytes);
+}
+
+Stmt ThreadGrid::rebuild(const Expr &blocks, const Expr &copies, const Stmt &body) const {
     Stmt result = body;
     for (const Stmt &level : reverse_view(nest_)) {
         if (const auto *array = level.as<Allocate>()) {
-            result = with_shape(array, array->type, {stride_of_copies(array) * copies},
+            result = with_shape(array, array->type, {simplify(stride_of_copies(array) * copies)},
                                 Block::make(result, Free::make(array->name)));
         } else {
             const auto *loop = level.as<For>();

@@ -10,8 +10,8 @@ namespace lanewise {
 /// A kernel, taken apart into its GPU loops and what one thread does.
 class ThreadGrid {
 public:
-    /// Empty unless the kernel has a constant number of threads in x, and each GPU loop starts at
-    /// zero and has an extent that only the host decides.
+    /// Empty unless the kernel has a constant number of threads in x, each GPU loop starts at zero,
+    /// and only the host decides the extents of those loops and of the shared arrays.
     static std::optional<ThreadGrid> of(const Stmt &kernel);
 
     /// Outermost first.
@@ -30,10 +30,13 @@ public:
     const Allocate *shared_array(const std::string &name) const;
 
     /// The elements from one copy of a shared array to the next. It keeps them aligned.
-    static int stride_of_copies(const Allocate *array);
+    static Expr stride_of_copies(const Allocate *array);
+
+    /// The bytes of one copy of every shared array, as a float, which can't overflow.
+    Expr shared_bytes() const;
 
     /// The kernel with another `body`, `blocks` blocks in x, and `copies` of each shared array.
-    Stmt rebuild(const Expr &blocks, int copies, const Stmt &body) const;
+    Stmt rebuild(const Expr &blocks, const Expr &copies, const Stmt &body) const;
 
 private:
     Stmt kernel_;

@@ -32,7 +32,10 @@ Stmt assemble_kernel(const ThreadGrid &grid, const SteadyState &steady, const Ex
     const Expr blocks = extent_of(grid.block_loop());
     const Expr first = host.bind(simplify(max(steady.first_block, 0)), "steady.first");
     const Expr last = host.bind(simplify(min(steady.last_block, blocks - 1)), "steady.last");
-    const Expr is_wide = host.bind(simplify(is_wanted && first <= last), "is_wide");
+    const Expr is_wide =
+        host.bind(simplify(is_wanted && first <= last &&
+                           grid.shared_bytes() * group <= most_widened_shared_bytes),
+                  "is_wide");
     const Expr count = host.bind(select(is_wide, last - first + 1, 0), "steady.count");
     const Expr wide_blocks = host.bind(select(is_wide, last / group + 1, 0), "wide_blocks");
 
@@ -63,7 +66,8 @@ Stmt assemble_kernel(const ThreadGrid &grid, const SteadyState &steady, const Ex
     const Stmt body =
         IfThenElse::make(block < wide_blocks, place.wrap(IfThenElse::make(has_work, wide)),
                          substitute(block_name, start, grid.body()));
-    return with_unique_names(grid.rebuild(wide_blocks + blocks - count, group, common.wrap(body)));
+    const Expr copies = is_const(grid.shared_bytes()) ? group : select(is_wide, group, 1);
+    return with_unique_names(grid.rebuild(wide_blocks + blocks - count, copies, common.wrap(body)));
 }
 
 }  // namespace
@@ -76,7 +80,7 @@ Stmt widen_threads(const Stmt &kernel, const DeviceProfile &device, const Surrou
     };
     const std::optional<ThreadGrid> grid = ThreadGrid::of(kernel);
     if (!grid) {
-        return leave_alone("it has no fixed number of threads in x");
+        return leave_alone("the shape of its blocks is not fixed");
     }
     if (const std::string obstacle = find_obstacle(*grid, device, around.race_free);
         !obstacle.empty()) {

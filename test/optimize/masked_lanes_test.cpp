@@ -91,8 +91,9 @@ TEST(MaskedLanesSlow, MoreLanesMakeNoMoreBranches) {
             const auto branches = [&](int lanes) {
                 return branches_in(compile_kernels(build(lanes, tail, true)).back().variants[0].ir);
             };
-            // Neither width is dealt out to other threads, which would copy the code.
-            EXPECT_EQ(branches(250), branches(14)) << tail;
+            // Neither width is dealt out to other threads, which would copy the code. Both are
+            // two more than a multiple of eight, so that their stores are realigned alike.
+            EXPECT_EQ(branches(250), branches(10)) << tail;
         }
     }
 }

@@ -145,6 +145,22 @@ void add_pipelines(ScheduleList &s) {
                              return tile(f, on_gpu);
                          }});
     }
+    // The first has room for its copies, and the second doesn't.
+    for (const int rows : {3, 120}) {
+        s.all.push_back({rows == 3 ? "SharedOfRunTimeSize" : "SharedOfLargeRunTimeSize", Int(32), 4,
+                         [&, tile, rows](const ImageParam &in, bool on_gpu) {
+                             Param<int> reach("reach");
+                             reach.set(rows);
+                             const Func clamped = Edge::repeat_edge(in);
+                             Func g("g"), f("f");
+                             g(x, y) = clamped(x, y) / 4;
+                             f(x, y) = g(x, y) + g(x, y + clamp(reach, 0, 200));
+                             if (on_gpu) {
+                                 g.compute_at(f, x).split(y, y, yi, 4).gpu_threads(x, yi);
+                             }
+                             return tile(f, on_gpu);
+                         }});
+    }
     s.all.push_back({"PrivateStage", UInt(16), 8, [&, tile](const ImageParam &in, bool on_gpu) {
                          Func g("g"), f("f");
                          g(x, y) = in(x, y) * in(x + 1, y);
