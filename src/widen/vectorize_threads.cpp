@@ -172,6 +172,7 @@ private:
             // Ramp puts the steps outermost, and here the threads have to be.
             const int own = ramp->base.type().lanes();
             std::vector<int> picks;
+            picks.reserve(static_cast<size_t>(lanes) * count_);
             for (int i = 0; i < lanes * count_; i++) {
                 picks.push_back((i % lanes / own * count_ + i / lanes) * own + i % own);
             }
