@@ -63,7 +63,9 @@ void compare_with_halide(const Flags &flags) {
         }
         for (const bool fixed_shape : {true, false}) {
             Recipe recipe;
-            recipe.width = workload.element == Element::UInt8 ? 16 : 4;
+            recipe.width = is_everyday(workload.algorithm)      ? 1
+                           : workload.element == Element::UInt8 ? 16
+                                                                : 4;
             recipe.fixed_shape = fixed_shape;
             compare(workload, recipe);
         }

@@ -41,6 +41,7 @@
 #include "workarounds/avoid_opaque_calls.h"
 #include "workarounds/compare_int64_unsigned.h"
 #include "workarounds/expand_float64_rounding.h"
+#include "workarounds/hide_float16_roundings.h"
 #include "workarounds/hide_int64_addends.h"
 #include "workarounds/hide_negations.h"
 #include "workarounds/subtract_negative_multiples.h"
@@ -159,6 +160,7 @@ const PassList vulkan_arithmetic_passes{
     // While vectors are whole, since it reads a float64 as two words.
     {"expand_float64_rounding", Pass::Workaround, expand_float64_rounding,
      verify_no_float64_rounding},
+    {"hide_float16_roundings", Pass::Workaround, hide_float16_roundings},
     // After all that make strict operations.
     {"avoid_opaque_calls", Pass::Workaround, avoid_opaque_calls},
     {"limit_size", Pass::Lowering, limit_size},

@@ -1,5 +1,6 @@
 #include "ir/constant_lanes.h"
 
+#include "ir/effects.h"
 #include "ir/expressions.h"
 
 #include <algorithm>
@@ -49,6 +50,15 @@ bool can_evaluate(const Expr &e) {
            (e.as<Reinterpret>() && is_elementwise(e));
 }
 
+/// Whether `e` is a product or a mask with zero, such as `x % 1` turns into.
+bool is_annihilated(const Expr &e) {
+    if (!e.as<Mul>() && !Call::as_intrinsic(e, {Call::bitwise_and})) {
+        return false;
+    }
+    const std::vector<Expr> operands = operands_of(e);
+    return std::any_of(operands.begin(), operands.end(), is_const_zero) && !has_side_effects(e);
+}
+
 }  // namespace
 
 std::optional<ConstantLanes> constant_lanes(const Expr &e, const ConstantScope &lets) {
@@ -59,6 +69,9 @@ std::optional<ConstantLanes> constant_lanes(const Expr &e, const ConstantScope &
     if (const auto *variable = e.as<Variable>()) {
         const std::optional<ConstantLanes> *value = lets.find(variable->name);
         return value ? *value : std::nullopt;
+    }
+    if (is_annihilated(e)) {
+        return ConstantLanes(type.lanes(), 0);
     }
     if (!can_evaluate(e)) {
         return std::nullopt;

@@ -90,6 +90,9 @@ TEST(Float16Vulkan, EachSumAndProductIsRoundedWithoutStrictFloat) {
     ADD_CASE(p, cast<float>(a * b));
     ADD_CASE(p, cast<float>(a - b));
     ADD_CASE(p, cast<float>(cast<float16_t>(cast<float>(a) * 1.25F)));
+    ADD_CASE(p, cast<float>(a / b));
+    ADD_CASE(p, a / b / c);
+    ADD_CASE(p, cast<float>(select(a < c, cast<float16_t>(cast<float>(b) * 1.25F), c)));
     ADD_CASE(p, abs(a) + c);
     p.expect_same_as_cpu(Device::Vulkan, {1, 8});
 }
@@ -103,7 +106,9 @@ TEST(Float16Vulkan, ValuesSurviveArraysArgumentsAndAtomics) {
         Func staged, total, f;
         staged(x, y) = in(x, y) * gain;
         total(x, y) = cast<float16_t>(0);
-        total(x, y) += staged(x + r, y) * in(r, y);
+        // A CPU that has float16 arithmetic would fuse this.
+        const Expr sum = total(x, y) + staged(x + r, y) * in(r, y);
+        total(x, y) = on_gpu ? sum : strict_float(sum);
         f(x, y) = select(total(x, y) > in(x, y), -total(x, y), min(total(x, y), gain));
         if (on_gpu) {
             f.split(x, x, lane, 6).vectorize(lane).gpu_tile(x, block, thread, 4).gpu_blocks(y);

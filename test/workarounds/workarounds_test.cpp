@@ -42,6 +42,7 @@ TEST(SubtractNegativeMultiples, TurnsSumsIntoDifferences) {
     EXPECT_SAME_IR(rewritten(subtract_negative_multiples, a + x * -3), a - x * 3);
     EXPECT_SAME_IR(rewritten(subtract_negative_multiples, -3 * x + a), a - x * 3);
     EXPECT_SAME_IR(rewritten(subtract_negative_multiples, a + x * -1), a - x);
+    EXPECT_SAME_IR(rewritten(subtract_negative_multiples, a + x * ((a & 0) * 2 + -3)), a - x * 3);
 }
 
 TEST(SubtractNegativeMultiples, KeepsTheValueOfEveryLane) {
