@@ -14,6 +14,20 @@ namespace {
 // Lets can double an expression at each step.
 constexpr int most_expanded_nodes = 200;
 
+/// Solving `x < limit` for the block subtracts from `limit`, which may be the lowest int32.
+Expr in_64_bits(const Expr &e) {
+    const bool is_arithmetic = e.as<Add>() || e.as<Sub>() || e.as<Mul>() || e.as<Div>() ||
+                               e.as<Mod>() || e.as<Min>() || e.as<Max>() || e.as<Select>() ||
+                               e.as<LT>() || e.as<LE>() || e.as<EQ>() || e.as<NE>();
+    return is_arithmetic ? map_operands(e, in_64_bits) : e.type() == Int(32) ? cast<int64_t>(e) : e;
+}
+
+bool has_overflowed(const Expr &e) {
+    return any_node(e, [](const Expr &node) {
+        return Call::as_intrinsic(node, {Call::signed_integer_overflow}) != nullptr;
+    });
+}
+
 /// Its scope has the value of each variable in terms of loop variables and the host's own. That is
 /// undefined where it depends on memory.
 class SteadyStateFinder : public ScopedMutator<Expr> {
@@ -29,16 +43,18 @@ public:
     }
 
     SteadyState find(const Stmt &body) {
-        SteadyState result{apply(body), 0, std::numeric_limits<int32_t>::max()};
+        const Stmt steady = apply(body);
+        const Expr most = make_const(Int(64), std::numeric_limits<int32_t>::max());
+        Expr first = make_zero(Int(64)), last = most;
         for (const Interval &range : assumed_) {
             if (range.has_lower_bound()) {
-                result.first_block = max(result.first_block, range.min);
+                first = max(first, in_64_bits(substitute_in_all_lets(range.min)));
             }
             if (range.has_upper_bound()) {
-                result.last_block = min(result.last_block, range.max);
+                last = min(last, in_64_bits(substitute_in_all_lets(range.max)));
             }
         }
-        return result;
+        return {steady, cast<int32_t>(min(first, most)), cast<int32_t>(max(last, -1))};
     }
 
 private:
@@ -93,13 +109,14 @@ private:
             return false;
         }
         const Expr condition = simplify(bounds.max <= slack);
-        if (is_const(condition) || !expr_uses_var(condition, block_)) {
+        if (is_const(condition) || !expr_uses_var(condition, block_) || has_overflowed(condition)) {
             return is_const_one(condition);
         }
         const auto [verdict, is_new] = verdicts_.emplace(condition, false);
         if (!verdict->second) {
             const Interval range = solve_for_inner_interval(condition, block_);
-            verdict->second = !range.is_empty() && holds_middle(range, in_doubt);
+            verdict->second = !range.is_empty() && !has_overflowed(range.min) &&
+                              !has_overflowed(range.max) && holds_middle(range, in_doubt);
             if (verdict->second) {
                 assumed_.push_back(range);
             }

@@ -5,7 +5,7 @@
 namespace lanewise {
 
 /// What a thread does in the blocks from `first_block` to `last_block` in x, which are expressions
-/// for the host. The range may be empty, or reach beyond the grid.
+/// for the host. The range may be empty, or reach beyond the end of the grid.
 struct SteadyState {
     Stmt body;
     Expr first_block;

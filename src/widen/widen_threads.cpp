@@ -30,7 +30,7 @@ Stmt assemble_kernel(const ThreadGrid &grid, const SteadyState &steady, const Ex
     const int group = grid.threads() / threads_per_block;
 
     const Expr blocks = extent_of(grid.block_loop());
-    const Expr first = host.bind(simplify(max(steady.first_block, 0)), "steady.first");
+    const Expr first = host.bind(simplify(steady.first_block), "steady.first");
     const Expr last = host.bind(simplify(min(steady.last_block, blocks - 1)), "steady.last");
     const Expr is_wide =
         host.bind(simplify(is_wanted && first <= last &&

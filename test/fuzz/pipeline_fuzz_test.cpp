@@ -2,6 +2,7 @@
 #include "fuzz/interpreted_kernels.h"
 #include "fuzz/random_pipeline.h"
 #include "ir/errors.h"
+#include "ir/statements.h"
 #include "support/pipelines.h"
 #include "support/validation.h"
 
@@ -42,6 +43,8 @@ struct Attempt {
     /// Whether Lanewise then lowered it again, to mend it.
     bool mended = false;
     bool widened = false;
+    /// Whether Halide's simplifier has overflowed a constant, which Lanewise then has to refuse.
+    bool has_overflow = false;
 
     /// Empty if it ran.
     std::string error;
@@ -91,6 +94,9 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
             }
             pipeline.add_custom_lowering_pass(new RewritePass([&](const Stmt &s) {
                 result.mended = std::exchange(result.lowered, true);
+                result.has_overflow |= any_expression(s, [](const Expr &e) {
+                    return Call::as_intrinsic(e, {Call::signed_integer_overflow}) != nullptr;
+                });
                 announce(choices, "in Lanewise");
                 return before ? before(s) : s;
             }));
@@ -213,7 +219,9 @@ Judgement judge(Choices &choices, const Rewrite &before) {
     if (actual.error.find("Lanewise has a bug") != std::string::npos) {
         return {Failed, actual.error, actual.source};
     }
-    if (is_over_a_limit(actual.error)) {
+    if (is_over_a_limit(actual.error) ||
+        (actual.has_overflow &&
+         actual.error.find("constant that overflows") != std::string::npos)) {
         return {OverALimit, actual.error, actual.source};
     }
     const Attempt expected = on_cpu(Form::Reference);

@@ -127,6 +127,27 @@ TEST(VulkanWideningCalls, AnImageMayBeUpdatedInPlace) {
     }
 }
 
+TEST(VulkanWideningCalls, ABoundMayBeAnyInteger) {
+    constexpr int lowest = std::numeric_limits<int>::min(),
+                  highest = std::numeric_limits<int>::max();
+    const Var x, xi;
+    Param<int> bound;
+    Func cpu, gpu;
+    for (Func f : {cpu, gpu}) {
+        f(x) = {min(x, bound), max(x, bound), max(x, lowest + 3) ^ min(x, highest - 3)};
+    }
+    // Halide's own partitioning overflows on these.
+    enable(gpu.gpu_tile(x, xi, 16).never_partition_all(), device_target(), always_widening());
+    for (const int value : {lowest, lowest + 5, 0, 100, highest - 5, highest}) {
+        bound.set(value);
+        const Realization expected = cpu.realize({300}),
+                          actual = gpu.realize({300}, device_target());
+        for (size_t i = 0; i < expected.size(); i++) {
+            EXPECT_TRUE(same_values(expected[i], actual[i])) << value;
+        }
+    }
+}
+
 TEST(VulkanWideningCalls, OnePipelineServesLargeAndSmallImages) {
     const Var x, y, xi, yi;
     Func f;
