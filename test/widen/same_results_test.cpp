@@ -133,7 +133,7 @@ TEST(VulkanWideningCalls, ABoundMayBeAnyInteger) {
     const Var x, xi;
     Param<int> bound;
     Func cpu, gpu;
-    for (Func f : {cpu, gpu}) {
+    for (const Func &f : {cpu, gpu}) {
         f(x) = {min(x, bound), max(x, bound), max(x, lowest + 3) ^ min(x, highest - 3)};
     }
     // Halide's own partitioning overflows on these.
