@@ -33,7 +33,8 @@ struct Options {
     /// them is a compile error.
     std::string device = {};
 
-    /// Lets a thread do the work of several neighbours as one vector. Results don't change.
+    /// Lets a thread do the work of several neighbours as one vector. Results don't change, except
+    /// that outside `strict_float` a driver may fuse other products and sums.
     bool widen = true;
 
     /// Sets the member `name` from text, as a generator's `lanewise.NAME=VALUE` does. A list is

@@ -77,7 +77,7 @@ std::string excess_at(int width, const VectorizedThreads &trial, const ThreadGri
     if (trial.operations * width > most_operations) {
         return "its code would be too long";
     }
-    const int blocks = grid.threads() / ((grid.threads() + width - 1) / width);
+    const int blocks = grid.blocks_at(width);
     if (blocks < 2) {
         return "it has too few threads in x";
     }

@@ -20,6 +20,11 @@ public:
     const For *thread_loop() const { return loops_.back(); }
     int threads() const { return threads_; }
 
+    /// At `width`, the threads in x that one block's work takes, and the blocks that then fit in
+    /// one.
+    int threads_at(int width) const { return (threads_ + width - 1) / width; }
+    int blocks_at(int width) const { return threads_ / threads_at(width); }
+
     /// It includes the lets that stood between the loops.
     const Stmt &body() const { return body_; }
 

@@ -13,9 +13,9 @@
 namespace lanewise {
 namespace {
 
-/// Whether a launch has threads enough to keep a large GPU busy with a `width`th of them.
-Expr is_large_enough(const ThreadGrid &grid, int width) {
-    const int64_t least_threads = std::max(int64_t{1} << 19, int64_t{width} << 15);
+/// Whether a launch has threads enough to keep a large GPU busy with a sixteenth of them.
+Expr is_large_enough(const ThreadGrid &grid) {
+    constexpr int least_threads = 1 << 19;
     Expr threads = make_const(Float(32), 1);  // the product of six extents may overflow any integer
     for (const For *loop : grid.loops()) {
         threads *= cast<float>(extent_of(loop));
@@ -26,8 +26,8 @@ Expr is_large_enough(const ThreadGrid &grid, int width) {
 /// Each original block has `threads_per_block` of the new threads in x.
 Stmt assemble_kernel(const ThreadGrid &grid, const SteadyState &steady, const Expr &is_wanted,
                      int width, Bindings &host) {
-    const int threads_per_block = (grid.threads() + width - 1) / width;
-    const int group = grid.threads() / threads_per_block;
+    const int threads_per_block = grid.threads_at(width);
+    const int group = grid.blocks_at(width);
 
     const Expr blocks = extent_of(grid.block_loop());
     const Expr first = host.bind(simplify(steady.first_block), "steady.first");
@@ -86,22 +86,16 @@ Stmt widen_threads(const Stmt &kernel, const DeviceProfile &device, const Surrou
         !obstacle.empty()) {
         return leave_alone(obstacle);
     }
-    const auto is_wanted = [&](int width) {
-        return device.weighs_widening ? is_large_enough(*grid, width) : const_true();
-    };
-    if (is_const_zero(is_wanted(2))) {
+    const Expr is_wanted = device.weighs_widening ? is_large_enough(*grid) : const_true();
+    if (is_const_zero(is_wanted)) {
         return leave_alone("its grid is so small that the device needs all of its threads");
     }
 
     SteadyState steady = find_steady_state(*grid, around.host_lets);
     steady.body = unroll_sliding_loops(steady.body, grid->thread_loop()->name);
     outcome = choose_width(steady.body, *grid, device, around.likely_alignments);
-    while (outcome.width > 2 && is_const_zero(is_wanted(outcome.width))) {
-        outcome.width /= 2;
-    }
-    return outcome.width == 1
-               ? kernel
-               : assemble_kernel(*grid, steady, is_wanted(outcome.width), outcome.width, host);
+    return outcome.width == 1 ? kernel
+                              : assemble_kernel(*grid, steady, is_wanted, outcome.width, host);
 }
 
 }  // namespace lanewise
