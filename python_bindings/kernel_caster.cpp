@@ -67,7 +67,7 @@ py::object convert(const CompiledKernel &kernel) {
         convert_all(kernel.variants), convert_all(kernel.vectors), convert_all(kernel.exits),
         summary(kernel), py::tuple(py::cast(kernel.threads)), kernel.shared_bytes,
         kernel.has_run_time_shared_bytes, kernel.bindings, kernel.features, kernel.widened_by,
-        kernel.not_widened_because);
+        kernel.not_widened_because, kernel.uses_matrices, kernel.no_matrices_because);
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ if(NOT APPLE)
 endif()
 
 # In the order of a kernel's way through them.
-foreach(folder IN ITEMS ir device diagnose widen control atomics lower math memory narrow legalize optimize
-                        workarounds spirv printers offload table driver cli)
+foreach(folder IN ITEMS ir device diagnose lanes matrices widen control atomics lower math memory narrow
+                        legalize optimize workarounds spirv printers offload table driver cli)
     add_subdirectory(${folder})
 endforeach()
 

@@ -113,7 +113,7 @@ int main(int argc, char **argv) try {
     for (int i = 3; i < argc; i++) {
         std::cout << "\nmodule\t" << argv[i] << std::flush;  // a compiler may crash on it
         SpirvModule module = read_module(argv[i]);
-        specialize(module, {}, adapter.fuses_multiply_add);
+        specialize(module, {{table::fused_multiply_add_id, adapter.fuses_multiply_add ? 1 : 0}});
         adapter.float_controls.add_to(module, std::stoul(argv[2]));
         compile(device, module);
     }

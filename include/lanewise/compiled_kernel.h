@@ -103,7 +103,7 @@ struct CompiledKernel {
     /// In a block, x to z. Zero stands for a number that is known only at run time.
     std::array<int, 3> threads = {1, 1, 1};
 
-    /// For a block, in the variant that needs most. Arrays of run-time size are not counted.
+    /// For a block, in the variants that count on no optional feature. Arrays of run-time size are not counted.
     int64_t shared_bytes = 0;
     bool has_run_time_shared_bytes = false;
 
@@ -118,6 +118,12 @@ struct CompiledKernel {
 
     /// If that is one, what stood in the way.
     std::string not_widened_because = {};
+
+    /// Whether a variant multiplies with cooperative matrices, for the devices that have them.
+    bool uses_matrices = false;
+
+    /// If none does, although the kernel has a sum of products, what stood in the way.
+    std::string no_matrices_because = {};
 };
 
 /// All of the above but the code, as lines for people to read.

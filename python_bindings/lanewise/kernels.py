@@ -83,7 +83,7 @@ class CompiledKernel:
     threads: tuple[int, int, int] = (1, 1, 1)
     """In a block, x to z. Zero stands for a number that is known only at run time."""
     shared_bytes: int = 0
-    """For a block, in the variant that needs most. Arrays of run-time size are not counted."""
+    """For a block, without optional features. Arrays of run-time size are not counted."""
     has_run_time_shared_bytes: bool = False
     bindings: list[str] = field(default_factory=list)
     """The storage buffers that a launch binds. Checks add "lanewise.status"."""
@@ -93,6 +93,10 @@ class CompiledKernel:
     """The threads of the schedule whose work one thread does, in a launch that is large enough."""
     not_widened_because: str = ""
     """If that is one, what stood in the way."""
+    uses_matrices: bool = False
+    """Whether a variant multiplies with cooperative matrices, for the devices that have them."""
+    no_matrices_because: str = ""
+    """If none does, although the kernel has a sum of products, what stood in the way."""
 
     def __str__(self) -> str:
         return self.summary

@@ -118,12 +118,12 @@ Expr native_operand(const Expr &e, Intrinsic operation, const Expr &old) {
 
 /// The update as one atomic intrinsic, given that it reads its element at `own_index`; or
 /// undefined.
-Stmt native_update(const Store *store, const Expr &own_index) {
+Stmt native_update(const Store *store, const Expr &own_index, const DeviceProfile &device) {
     const Expr old = Variable::make(store->value.type(), "old");
     const Expr value = value_in_terms_of(old, store, own_index, false);
     const Type type = value.type();
     const std::optional<Intrinsic> operation = native_operation(value);
-    if (!operation || type.is_float() || type.bits() < 32) {
+    if (!operation || (type.is_float() && !device.has_float_atomics) || type.bits() < 32) {
         return {};
     }
     const Expr operand = native_operand(value, *operation, old);
@@ -158,20 +158,20 @@ private:
         if (uncontended_.count(store->name) != 0 || (indices.empty() && type.bits() <= 32)) {
             return store;
         }
-        if (Stmt native = native_update(store, store->index); native.defined()) {
-            return native;
-        }
-        if (indices.size() == 1) {
-            // A native update has no let or branch around its one load, so the index can move out.
-            if (const Stmt native = native_update(store, indices[0]); native.defined()) {
-                return IfThenElse::make(indices[0] == store->index, native, store);
-            }
-        }
         if (type == Float(64) && !device_.int64.missing_flag.empty()) {
             refuse(op->producer_name,
                    "has an atomic update that swaps each float64 as a 64-bit integer. Add {} to "
                    "the target, or use rfactor().",
                    device_.int64.missing_flag);
+        }
+        if (Stmt native = native_update(store, store->index, device_); native.defined()) {
+            return native;
+        }
+        if (indices.size() == 1) {
+            // A native update has no let or branch around its one load, so the index can move out.
+            if (const Stmt native = native_update(store, indices[0], device_); native.defined()) {
+                return IfThenElse::make(indices[0] == store->index, native, store);
+            }
         }
         return compare_and_swap_loop(store, op->producer_name);
     }

@@ -6,6 +6,7 @@ target_sources(lanewise_compiler PRIVATE
     exit_log.cpp
     guard_early_exits.cpp
     lower_traps.cpp
+    print_log.cpp
     refuse_printing.cpp
     repair_barriers.cpp
     status.cpp

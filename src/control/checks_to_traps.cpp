@@ -18,6 +18,10 @@ bool may_exit(const Expr &e) {
     return is_check(e) || as_intrinsic(e, Intrinsic::Exit) || as_intrinsic(e, Intrinsic::Return);
 }
 
+bool needs_a_statement(const Expr &e) {
+    return may_exit(e) || is_print(e);
+}
+
 /// Whether `e` is the message of a check, or text for one.
 bool is_message(const Expr &e) {
     if (const auto *let = e.as<Let>(); let && !e.type().is_handle()) {
@@ -96,7 +100,7 @@ Stmt only_checks(const Stmt &s, bool values) {
 /// Every statement gets a prelude of its own, so this mutator has to see each link of a chain.
 class CheckExtractor : public IRMutator {
 public:
-    CheckExtractor(CheckTable *table, std::string func) : table_(table), func_(std::move(func)) {}
+    CheckExtractor(CheckTable *table, bool keeps_checks, std::string func) : table_(table), keeps_checks_(keeps_checks), func_(std::move(func)) {}
 
     Stmt mutate(const Stmt &s) override {
         return with_prelude([&] { return IRMutator::mutate(s); });
@@ -149,7 +153,7 @@ private:
 
     /// The update may be tried many times, so its checks go before it.
     Stmt visit(const Atomic *op) override {
-        if (!table_ || !has_checks_or_exits(op)) {
+        if (!table_ || !(has_checks_or_exits(op) || any_expression(op, is_print))) {
             return IRMutator::visit(op);
         }
         const Stmt lowered = mutate(op->body);
@@ -160,18 +164,26 @@ private:
                            }).defined();
         };
         if (any_expression(remove_dead_lets(only_checks(lowered, false)), reads_updated_buffer)) {
-            refuse(op->producer_name, "has an atomic update with a require() on the value that it "
-                                      "updates. Check the result in a Func that uses it instead.");
+            refuse(op->producer_name, "has an atomic update with a require() or print() of the value that it "
+                                      "updates. Put that into a Func that uses it instead.");
         }
         return Block::make(remove_dead_lets(only_checks(lowered, true)),
-                           CheckExtractor(nullptr, func_).mutate(Stmt(op)));
+                           CheckExtractor(nullptr, false, func_).mutate(Stmt(op)));
     }
 
     /// Moves the checks of `e` into the prelude. Only the lanes in `mask` are live: it is
     /// undefined, a scalar, or as wide as `e`.
     Expr extract(const Expr &e, const Expr &mask) {
-        if (!e.defined() || !any_node(e, may_exit)) {
+        if (!e.defined() || !any_node(e, needs_a_statement)) {
             return e;
+        }
+        if (is_print(e)) {
+            add_print(e.as<Call>()->args[0], e.type().lanes(), mask);
+            return make_zero(e.type());
+        }
+        if (const Call *pair = Call::as_intrinsic(e, {Call::return_second}); pair && is_print(pair->args[0])) {
+            extract(pair->args[0], mask);
+            return extract(pair->args[1], mask);
         }
         if (const Call *require = Call::as_intrinsic(e, {Call::require})) {
             add_check(require->args[0], require->args[2], mask);
@@ -212,7 +224,7 @@ private:
             return extract(substitute(op->name, op->value, op->body), mask);
         }
         const Expr value = extract(op->value, mask);
-        if (!table_ || !any_node(op->body, may_exit)) {
+        if (!table_ || !any_node(op->body, needs_a_statement)) {
             return Let::make(op->name, value, extract(op->body, mask));
         }
         return extract(substitute(op->name, bind(guard_value(mask, value)), op->body), mask);
@@ -236,7 +248,7 @@ private:
     }
 
     void add_check(const Expr &condition, const Expr &message, const Expr &mask) {
-        if (!table_) {
+        if (!table_ || !keeps_checks_) {
             return;
         }
         const auto live_in = [&](const Expr &e) {
@@ -259,6 +271,19 @@ private:
         prelude_.emplace_back(IfThenElse::make(any_lane(failed), trap));
     }
 
+    void add_print(const Expr &text, int lanes, const Expr &mask) {
+        if (!table_) {
+            return;
+        }
+        const std::vector<Stmt> prints = table_->add_print(broadcast_to(extract(text, mask), lanes));
+        for (int lane = 0; lane < lanes; lane++) {
+            const Expr is_live = !mask.defined() || mask.type().is_scalar() ? mask
+                                 : lanes == 1                               ? any_lane(mask)
+                                                                            : lane_of(mask, lane);
+            prelude_.emplace_back(is_live.defined() ? IfThenElse::make(is_live, prints[lane]) : prints[lane]);
+        }
+    }
+
     Expr unreachable_message() const {
         const std::string text = fmt::format("Func \"{}\" ran code that is marked so.\n", func_);
         return Call::make(Int(32), "halide_error_requirement_failed",
@@ -266,15 +291,16 @@ private:
     }
 
     CheckTable *table_;
+    bool keeps_checks_;
     std::string func_;
     std::vector<Step> prelude_;  // what has to come before the statement being rewritten
 };
 
 }  // namespace
 
-Stmt checks_to_traps(const Stmt &kernel, CheckTable *table) {
+Stmt checks_to_traps(const Stmt &kernel, CheckTable *table, bool keeps_checks) {
     return rewrite_thread_body(kernel, [&](const Stmt &body) {
-        return CheckExtractor(table, func_of_kernel(kernel)).mutate(body);
+        return CheckExtractor(table, keeps_checks, func_of_kernel(kernel)).mutate(body);
     });
 }
 

@@ -1,6 +1,7 @@
 #include "control/control_passes.h"
 
 #include "control/checks_to_traps.h"
+#include "control/control_statements.h"
 #include "control/guard_early_exits.h"
 #include "control/lower_traps.h"
 #include "control/refuse_printing.h"
@@ -12,11 +13,12 @@
 
 namespace lanewise {
 
-ControlPasses::ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks)
+ControlPasses::ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks, bool can_print)
     : features_(features), keeps_checks_(keeps_checks),
-      has_work_(has_divergent_barriers(kernel, features) || has_checks_or_exits(kernel)),
+      has_prints_(any_expression(kernel, is_print)),
+      has_work_(has_prints_ || has_divergent_barriers(kernel, features) || has_checks_or_exits(kernel)),
       checks_(kernel, features) {
-    refuse_printing(kernel);
+    refuse_printing(kernel, can_print);
 }
 
 std::vector<ControlPasses::Pass> ControlPasses::list() {
@@ -30,7 +32,9 @@ std::vector<ControlPasses::Pass> ControlPasses::list() {
         return [this, function](const Stmt &kernel) { return function(kernel, features_, log_); };
     };
     const auto to_traps = [this](const Stmt &kernel) {
-        return remove_dead_lets(checks_to_traps(kernel, keeps_checks_ ? &checks_ : nullptr));
+        CheckTable *const table = keeps_checks_ || has_prints_ ? &checks_ : nullptr;
+        const Stmt lowered = checks_to_traps(kernel, table, keeps_checks_);
+        return remove_dead_lets(has_prints_ ? checks_.print_log().lower_prints(lowered) : lowered);
     };
     const Pass repair = {"repair_barriers", logged(repair_barriers),
                          with_features(verify_uniform_barriers)};

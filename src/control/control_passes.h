@@ -14,10 +14,10 @@ public:
         std::function<void(const Stmt &)> verify;  // may be empty
     };
 
-    /// Rejects: `print`, tracing, and a barrier that is not a statement of its own.
-    ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks);
+    /// Rejects: tracing, `print` unless it `can_print`, and a barrier that is not a statement of its own.
+    ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks, bool can_print = false);
 
-    /// Empty for a kernel without checks, exits or divergent barriers.
+    /// Empty for a kernel without checks, exits, prints or divergent barriers.
     std::vector<Pass> list();
 
     /// Complete once the passes have run.
@@ -27,6 +27,7 @@ public:
 private:
     ControlFeatures features_;
     bool keeps_checks_;
+    bool has_prints_;
     bool has_work_;
     CheckTable checks_;
     ExitLog log_{checks_, features_};

@@ -31,6 +31,10 @@ bool is_check(const Expr &e) {
     return Call::as_intrinsic(e, {Call::require, Call::unreachable}) != nullptr;
 }
 
+bool is_print(const Expr &e) {
+    return e.as<Call>() && e.as<Call>()->name == "halide_print";
+}
+
 Expr both(const Expr &guard, const Expr &condition) {
     if (!guard.defined()) {
         return condition;

@@ -21,6 +21,9 @@ bool is_assert(const Stmt &s);
 /// Whether `e` itself is a `require` or an `unreachable`.
 bool is_check(const Expr &e);
 
+/// Whether `e` itself is the call that `print` makes.
+bool is_print(const Expr &e);
+
 /// `condition`, in the lanes where `guard` holds. An undefined guard always holds.
 Expr both(const Expr &guard, const Expr &condition);
 

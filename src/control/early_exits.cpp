@@ -9,7 +9,7 @@ namespace lanewise {
 Stmt rewrite_early_exits(const Stmt &s, const Uniformity &uniformity, Surroundings surroundings,
                          const std::function<bool(const Stmt &)> &is_wanted,
                          const std::function<Stmt(const Stmt &, bool is_clean)> &rewrite) {
-    Contains has_barrier(is_barrier);
+    Contains has_barrier(is_collective_statement);
     Contains has_wanted(is_wanted);
     Contains has_divergent(
         [&](const Stmt &node) { return is_wanted(node) && uniformity.of(node).control; });

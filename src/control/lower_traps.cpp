@@ -47,7 +47,7 @@ private:
             const Stmt vote = hold_vote(0);
             return Block::make(vote, lower(s, barrier_follows));
         }
-        if (const auto *let = s.as<LetStmt>(); let && vote_is_due_) {
+        if (const auto *let = s.as<LetStmt>(); let && vote_is_due_ && !is_exchange(s)) {
             return LetStmt::make(let->name, guard_value(alive_.is_set(), let->value),
                                  lower(let->body, barrier_follows));
         }
@@ -118,7 +118,7 @@ private:
     ControlFeatures features_;
     ExitLog &log_;
     Uniformity uniformity_;
-    Contains has_barrier_{is_barrier};
+    Contains has_barrier_{is_collective_statement};
     Contains has_early_exit_{is_early_exit};
     PrivateFlag alive_{"lanewise.alive"};
     bool vote_is_due_ = false;

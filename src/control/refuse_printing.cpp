@@ -1,5 +1,6 @@
 #include "control/refuse_printing.h"
 
+#include "control/control_statements.h"
 #include "ir/errors.h"
 #include "ir/mutator.h"
 
@@ -7,11 +8,15 @@ namespace lanewise {
 namespace {
 
 class PrintFinder : public Mutator {
+public:
+    explicit PrintFinder(bool can_print) : can_print_(can_print) {}
+
+private:
     using Mutator::visit;
 
     Expr visit(const Call *op) override {
-        if (op->name == "halide_print") {
-            refuse(current_func(), "calls print() in a GPU kernel, which can't print. Remove the "
+        if (is_print(op) && !can_print_) {
+            refuse(current_func(), "calls print() in a GPU kernel, and only those for Vulkan can print. Remove the "
                                    "call, or compute the Func that makes it on the host.");
         }
         if (op->name == Call::trace) {
@@ -22,12 +27,14 @@ class PrintFinder : public Mutator {
         }
         return Mutator::visit(op);
     }
+
+    bool can_print_;
 };
 
 }  // namespace
 
-void refuse_printing(const Stmt &kernel) {
-    PrintFinder().apply(kernel);
+void refuse_printing(const Stmt &kernel, bool can_print) {
+    PrintFinder(can_print).apply(kernel);
 }
 
 }  // namespace lanewise

@@ -4,7 +4,7 @@
 
 namespace lanewise {
 
-/// Rejects: `print` and tracing in `kernel`, naming the Func.
-void refuse_printing(const Stmt &kernel);
+/// Rejects: tracing in `kernel`, and `print` unless it `can_print`, naming the Func.
+void refuse_printing(const Stmt &kernel, bool can_print);
 
 }  // namespace lanewise

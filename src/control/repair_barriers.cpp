@@ -5,7 +5,6 @@
 #include "control/trip_bounds.h"
 #include "control/votes.h"
 #include "ir/bindings.h"
-#include "ir/effects.h"
 #include "ir/errors.h"
 #include "ir/forms.h"
 #include "ir/kernel.h"
@@ -40,7 +39,7 @@ public:
             return sequence(pieces);
         }
         if (const auto *let = s.as<LetStmt>()) {
-            return LetStmt::make(let->name, guard_value(guard, let->value),
+            return LetStmt::make(let->name, is_exchange(s) ? let->value : guard_value(guard, let->value),
                                  repair_inside(s, let->body, guard));
         }
         if (const auto *branch = s.as<IfThenElse>(); branch && uniformity_.of(s).value) {
@@ -117,7 +116,7 @@ private:
     ControlFeatures features_;
     ExitLog &log_;
     Uniformity uniformity_;
-    Contains has_barrier_{is_barrier};
+    Contains has_barrier_{is_collective_statement};
     std::vector<Stmt> enclosing_;
 };
 
@@ -125,7 +124,10 @@ void refuse_buried_barriers(const Stmt &kernel) {
     const std::function<Stmt(const Stmt &)> erase = [&](const Stmt &s) {
         return is_barrier(s) ? Evaluate::make(0) : s.as<Atomic>() ? s : map_children(s, erase);
     };
-    if (any_expression(erase(kernel), is_collective)) {
+    const auto is_barrier_call = [](const Expr &e) {
+        return Call::as_intrinsic(e, {Call::gpu_thread_barrier}) != nullptr;
+    };
+    if (any_expression(erase(kernel), is_barrier_call)) {
         refuse(func_of_kernel(kernel), "has a barrier inside an expression or an atomic update. "
                                        "Make it a statement of its own.");
     }
@@ -140,7 +142,7 @@ Stmt repair_barriers(const Stmt &kernel, const ControlFeatures &features, ExitLo
 
 bool has_divergent_barriers(const Stmt &kernel, const ControlFeatures &features) {
     refuse_buried_barriers(kernel);
-    return find_statement(kernel, is_barrier).defined() &&
+    return find_statement(kernel, is_collective_statement).defined() &&
            find_divergent_barrier(kernel, Uniformity(kernel, features));
 }
 

@@ -4,6 +4,7 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/intrinsics.h"
+#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
 #include "ir/nodes.h"
 #include "ir/statements.h"
@@ -25,7 +26,7 @@ bool is_host_only(const Expr &e) {
 }  // namespace
 
 CheckTable::CheckTable(const Stmt &kernel, const ControlFeatures &features)
-    : reports_values_(features.has_compare_and_swap) {
+    : reports_values_(features.has_compare_and_swap), func_(func_of_kernel(kernel)) {
     for_each_statement(kernel, [&](const Stmt &s) {
         if (const auto *let = s.as<LetStmt>()) {
             add_variable(let->name);
@@ -44,7 +45,7 @@ bool CheckTable::host_can_compute(const Expr &e) const {
     });
 }
 
-Expr CheckTable::host_part(const Expr &e, bool in_text, std::vector<Expr> &words) const {
+Expr CheckTable::host_part(const Expr &e, bool in_text, Words &words) const {
     if (e.type().is_scalar() && host_can_compute(e)) {
         return e;
     }
@@ -63,7 +64,7 @@ Expr CheckTable::host_part(const Expr &e, bool in_text, std::vector<Expr> &words
         return with_operands(e, operands, 1);
     }
     if (e.type().is_handle()) {
-        user_error("the message of a check in a GPU kernel shows the pointer {}, which only the "
+        user_error("a message in a GPU kernel shows the pointer {}, which only the "
                    "device has. Leave it out of the message.",
                    e);
     }
@@ -72,21 +73,41 @@ Expr CheckTable::host_part(const Expr &e, bool in_text, std::vector<Expr> &words
     }
     std::vector<Expr> read_back;
     for (const Expr &word : to_words(e)) {
-        words.push_back(as_bits_of(UInt(32, word.type().lanes()), word));
-        read_back.push_back(status_word(words.size()));
+        read_back.push_back(words.read_back(words.values.size()));
+        words.values.push_back(as_bits_of(UInt(32, word.type().lanes()), word));
     }
     return from_words(e.type().element_of(), read_back);
 }
 
 Stmt CheckTable::add(const Expr &message, const std::function<Expr(const Expr &)> &pick) {
-    std::vector<Expr> words;
+    Words words{{}, [](size_t i) { return status_word(1 + i); }};
     messages_.push_back(host_part(message, false, words));
-    most_words_ = std::max(most_words_, words.size());
+    most_words_ = std::max(most_words_, words.values.size());
     std::vector<Expr> args = {static_cast<int>(messages_.size())};
-    for (const Expr &word : words) {
+    for (const Expr &word : words.values) {
         args.push_back(word.type().is_scalar() ? word : pick(word));
     }
     return make_statement(Intrinsic::Trap, args);
+}
+
+std::vector<Stmt> CheckTable::add_print(const Expr &text) {
+    Words words{{}, PrintLog::value};
+    const int message = static_cast<int>(texts_.size());
+    texts_.push_back(host_part(text, false, words));
+    most_printed_words_ = std::max(most_printed_words_, words.values.size());
+    std::vector<Stmt> prints;
+    for (int lane = 0; lane < text.type().lanes(); lane++) {
+        std::vector<Expr> args{message};
+        for (const Expr &word : words.values) {
+            args.push_back(word.type().is_scalar() ? word : lane_of(word, lane));
+        }
+        prints.push_back(make_statement(Intrinsic::Print, args));
+    }
+    return prints;
+}
+
+PrintLog CheckTable::print_log() const {
+    return {check_words(), static_cast<int>(most_printed_words_)};
 }
 
 const Expr &CheckTable::message_of(const Call *trap) const {
@@ -94,18 +115,25 @@ const Expr &CheckTable::message_of(const Call *trap) const {
 }
 
 int CheckTable::status_words() const {
+    return check_words() + (texts_.empty() ? 0 : print_log().words());
+}
+
+int CheckTable::check_words() const {
     return static_cast<int>(reports_values_ && !messages_.empty() ? 1 + most_words_
                                                                   : messages_.size());
 }
 
 Stmt CheckTable::report() const {
-    std::vector<Stmt> asserts;
+    std::vector<Stmt> steps;
+    if (!texts_.empty()) {
+        steps.push_back(print_log().replay(texts_, func_));
+    }
     for (size_t i = 0; i < messages_.size(); i++) {
         const Expr passed =
             reports_values_ ? status_word(0) != static_cast<int>(i + 1) : status_word(i) == 0;
-        asserts.push_back(AssertStmt::make(passed, messages_[i]));
+        steps.push_back(AssertStmt::make(passed, messages_[i]));
     }
-    return Block::make(asserts);
+    return Block::make(steps);
 }
 
 Stmt record_failure(const Call *trap, const ControlFeatures &features) {

@@ -5,6 +5,7 @@
 #include "ir/kernel.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
+#include "ir/shared_arrays.h"
 #include "ir/statements.h"
 
 namespace lanewise {
@@ -54,13 +55,6 @@ private:
         }
         const Stmt body = Block::make(sink(without_free(op->body, op->name)), Free::make(op->name));
         return with_shape(op, op->type, extents, body);
-    }
-
-    static Stmt without_free(const Stmt &s, const std::string &name) {
-        if (const auto *release = s.as<Free>(); release && release->name == name) {
-            return Evaluate::make(0);
-        }
-        return map_children(s, [&](const Stmt &child) { return without_free(child, name); });
     }
 
     Stmt wrap_in_sunk(Stmt body) {

@@ -17,8 +17,8 @@ namespace {
 
 class Analysis {
 public:
-    Analysis(const Stmt &kernel, const ControlFeatures &features)
-        : memory_(find_kernel_memory(kernel)),
+    Analysis(const Stmt &kernel, const ControlFeatures &features, Uniformity::Among among)
+        : memory_(find_kernel_memory(kernel)), among_(among),
           trusts_memory_(features.barriers_may_depend_on_memory) {}
 
     void analyze(const Stmt &s) {
@@ -91,7 +91,9 @@ private:
     void analyze_loop(const For *op) {
         if (is_gpu(op->for_type)) {
             Cause cause;
-            if (op->for_type != ForType::GPUBlock && !is_const_one(extent_of(op))) {
+            const bool is_compared = among_ == Uniformity::Among::Row ? ends_with(op->name, gpu_thread_name(0))
+                                                                      : op->for_type != ForType::GPUBlock;
+            if (is_compared && !is_const_one(extent_of(op))) {
                 cause = "the thread id " + op->name;
             }
             const ScopedBinding<Cause> binding(variables_, op->name, cause);
@@ -142,6 +144,9 @@ private:
             if (const auto *variable = node.as<Variable>()) {
                 const Cause *known = variables_.find(variable->name);
                 cause = known ? *known : Cause();
+            } else if (as_intrinsic(node, Intrinsic::ThreadInSubgroup) ||
+                       as_intrinsic(node, Intrinsic::SubgroupInBlock)) {
+                cause = "the thread's place among the subgroups";
             } else if (has_own_side_effect(node)) {
                 cause = "the result of " + call->name;
             } else if (control_ && is_hazardous(node)) {
@@ -158,6 +163,7 @@ private:
     }
 
     KernelMemory memory_;
+    Uniformity::Among among_;
     bool trusts_memory_;
     Scope<Cause> variables_;
     std::optional<Divergence> control_;
@@ -166,8 +172,8 @@ private:
 
 }  // namespace
 
-Uniformity::Uniformity(const Stmt &kernel, const ControlFeatures &features) : kernel_(kernel) {
-    Analysis analysis(kernel, features);
+Uniformity::Uniformity(const Stmt &kernel, const ControlFeatures &features, Among among) : kernel_(kernel) {
+    Analysis analysis(kernel, features, among);
     analysis.analyze(kernel);
     facts_ = std::move(analysis.facts);
 }
@@ -175,12 +181,12 @@ Uniformity::Uniformity(const Stmt &kernel, const ControlFeatures &features) : ke
 std::optional<DivergentBarrier> find_divergent_barrier(const Stmt &s,
                                                        const Uniformity &uniformity) {
     std::optional<DivergentBarrier> found;
-    Contains has_barrier(is_barrier);
+    Contains has_barrier(is_collective_statement);
     find_statement(s, [&](const Stmt &node) {
         const Uniformity::Facts &facts = uniformity.of(node);
         const Cause &cause = facts.value ? facts.value : facts.loop_min;
         if (cause && !node.as<LetStmt>() && has_barrier(node)) {
-            found = {find_statement(node, is_barrier), {node, *cause}};
+            found = {find_statement(node, is_collective_statement), {node, *cause}};
         }
         return found.has_value();
     });
@@ -194,7 +200,7 @@ std::string describe(const DivergentBarrier &found) {
         loop ? fmt::format("for ({}, {}, {})", loop->name, loop->min, extent_of(loop))
              : fmt::format("if ({})", divergence.branch.as<IfThenElse>()->condition);
     return fmt::format("  the barrier:      {}\n  is under:         {}\n  which depends on: {}\n",
-                       barrier.as<Evaluate>()->value, branch, divergence.cause);
+                       expressions_of(barrier)[0], branch, divergence.cause);
 }
 
 }  // namespace lanewise

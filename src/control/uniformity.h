@@ -34,7 +34,11 @@ public:
         std::optional<Divergence> control;
     };
 
-    Uniformity(const Stmt &kernel, const ControlFeatures &features);
+    /// The threads that are compared. A row's differ only in x, and are those that trade values
+    /// through a subgroup.
+    enum class Among { Workgroup, Row };
+
+    Uniformity(const Stmt &kernel, const ControlFeatures &features, Among among = Among::Workgroup);
 
     /// `s` is a node of the kernel. If it is there twice, the facts hold for both places.
     const Facts &of(const Stmt &s) const { return facts_.at(s.get()); }

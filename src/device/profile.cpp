@@ -22,6 +22,10 @@ DeviceProfile vulkan(const Target &target) {
                           : target.has_feature(Target::VulkanV12) ? 2
                                                                   : 1;
     device.most_operations = 200'000;
+    // NVIDIA's driver fails to compile a kernel with much more.
+    device.most_private_bytes = 32 << 10;
+    device.can_print = true;
+    device.has_subgroups = device.has_float_atomics = device.has_matrices = true;
     device.most_widening = 16;
     device.widens_shared_memory = true;
     device.control.has_return = true;
@@ -147,7 +151,11 @@ std::optional<DeviceProfile> DeviceProfile::of(DeviceAPI api, const Target &targ
                                                      : FloatMode::Exact;
         device->host_negates_comparisons = target.arch == Target::X86;
         device->disabled_passes = {options.disabled_passes.begin(), options.disabled_passes.end()};
-        device->weighs_widening = device->disabled_passes.count(weigh_widening_name) == 0;
+        const auto is_on = [&](const char *name) { return device->disabled_passes.count(name) == 0; };
+        device->weighs_widening = is_on(weigh_widening_name);
+        device->has_subgroups &= is_on(subgroups_name);
+        device->has_float_atomics &= is_on(float_atomics_name);
+        device->has_matrices &= is_on(matrices_name);
         if (!options.widen) {
             device->disabled_passes.insert("widen");
         }

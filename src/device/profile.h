@@ -35,6 +35,11 @@ enum class Float16Form {
 /// In `Options::disabled_passes`, this has kernels widened whether it pays or not.
 constexpr char weigh_widening_name[] = "weigh_widening";
 
+/// There, these leave out the variants that count on such features.
+constexpr char subgroups_name[] = "use_subgroups";
+constexpr char float_atomics_name[] = "use_float_atomics";
+constexpr char matrices_name[] = "use_cooperative_matrices";
+
 /// All that passes know of the device that a kernel is compiled for. It is made once, from the
 /// API, the Target and the Options, and no pass looks at those.
 ///
@@ -75,6 +80,8 @@ struct DeviceProfile {
     LaneLimits lanes = LaneLimits::up_to(4);
     /// In one kernel, once its vectors are split.
     int64_t most_operations = 0;
+    /// In one array of a thread.
+    int64_t most_private_bytes = std::numeric_limits<int64_t>::max();
     /// The limits that Vulkan kernels are checked against. It may be null.
     const NamedDevice *named_device = nullptr;
 
@@ -90,6 +97,16 @@ struct DeviceProfile {
 
     ControlFeatures control;
     bool keeps_checks = true;
+    bool can_print = false;
+
+    // Threads that work together. For a kernel, these say what some devices of the API have. For a
+    // variant, they say what it counts on.
+
+    bool has_subgroups = false;
+    bool has_float_atomics = false;
+    bool has_matrices = false;
+    /// If it is not zero, the variant's subgroups are full, and have at least this many threads.
+    int least_subgroup_size = 0;
 
     // Types. No kernel needs the features for 8 and 16 bits, since it can work on words.
 

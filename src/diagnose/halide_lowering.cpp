@@ -46,7 +46,7 @@ HalideLowering::HalideLowering(const std::vector<Function> &outputs, const Targe
     std::tie(outputs_, environment_) = deep_copy(outputs, build_environment(outputs));
 }
 
-Stmt HalideLowering::lower_to_realizations() {
+Stmt HalideLowering::lower_to_loops() {
     Environment &funcs = environment_;
     lower_target_query_ops(funcs, target_);
     strictify_float(funcs, target_);
@@ -57,13 +57,11 @@ Stmt HalideLowering::lower_to_realizations() {
         func.lock_loop_levels();
     }
     funcs = wrap_func_calls(funcs);
-    std::vector<std::string> order;
-    std::vector<std::vector<std::string>> groups;
-    std::tie(order, groups) = realization_order(outputs_, funcs);
+    std::tie(order_, groups_) = realization_order(outputs_, funcs);
     simplify_specializations(funcs);
 
-    const Stmt loops = schedule_functions(outputs_, groups, funcs, target_, has_memoized_funcs_);
-    FuncValueBounds values = compute_function_value_bounds(order, funcs);
+    const Stmt loops = schedule_functions(outputs_, groups_, funcs, target_, has_memoized_funcs_);
+    values_ = compute_function_value_bounds(order_, funcs);
     const std::string &name = settings_.name;
     return run_in_order(
         loops,
@@ -71,18 +69,26 @@ Stmt HalideLowering::lower_to_realizations() {
             {HALIDE_PASS(inject_memoization(s, funcs, name, outputs_)), has_memoized_funcs_},
             HALIDE_PASS(inject_tracing(s, name, settings_.is_traced, funcs, outputs_, target_)),
             HALIDE_PASS(add_parameter_checks(settings_.requirements, s, target_)),
-            HALIDE_PASS(clamp_unsafe_accesses(s, funcs, values)),
-            HALIDE_PASS(bounds_inference(s, outputs_, order, groups, funcs, values, target_)),
+            HALIDE_PASS(clamp_unsafe_accesses(s, funcs, values_)),
+            HALIDE_PASS(bounds_inference(s, outputs_, order_, groups_, funcs, values_, target_)),
             HALIDE_PASS(add_split_factor_checks(s, funcs)),
             HALIDE_PASS(sliding_window(remove_extern_loops(s), funcs)),
             HALIDE_PASS(simplify(uniquify_variable_names(s), /*remove_dead_code=*/false)),
-            HALIDE_PASS(
-                allocation_bounds_inference(simplify_correlated_differences(s), funcs, values)),
-            HALIDE_PASS(add_image_checks(s, outputs_, target_, order, funcs, values, true)),
+            HALIDE_PASS(simplify_correlated_differences(s)),
+        });
+}
+
+Stmt HalideLowering::lower_to_realizations(Stmt loops) const {
+    const Environment &funcs = environment_;
+    return run_in_order(
+        std::move(loops),
+        {
+            HALIDE_PASS(allocation_bounds_inference(s, funcs, values_)),
+            HALIDE_PASS(add_image_checks(s, outputs_, target_, order_, funcs, values_, true)),
             HALIDE_PASS(storage_folding(remove_undef(s), funcs)),
             HALIDE_PASS(debug_to_file(s, outputs_, funcs)),
             HALIDE_PASS(lower_safe_promises(inject_prefetch(s, funcs))),
-            HALIDE_PASS(skip_stages(s, outputs_, groups, funcs)),
+            HALIDE_PASS(skip_stages(s, outputs_, groups_, funcs)),
             HALIDE_PASS(split_tuples(fork_async_producers(s, funcs), funcs)),
         });
 }

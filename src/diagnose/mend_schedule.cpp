@@ -11,6 +11,7 @@
 #include "ir/mutator.h"
 #include "ir/nodes.h"
 #include "ir/statements.h"
+#include "lanes/synchronize_lanes.h"
 
 namespace lanewise {
 namespace {
@@ -22,26 +23,37 @@ Stmt serialize_parallel_loops(const Stmt &s) {
                : map_children(s, serialize_parallel_loops);
 }
 
-/// Loops over GPU lanes share registers by design, and have a lowering of their own.
-bool is_mendable_kernel(const For *loop) {
-    const auto is_lane_loop = [](const Stmt &s) {
-        return s.as<For>() && s.as<For>()->for_type == ForType::GPULane;
-    };
-    return loop->for_type == ForType::GPUBlock && !find_statement(loop, is_lane_loop).defined();
-}
-
 }  // namespace
 
 std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Function> &outputs,
-                                  const Target &target) {
-    const auto is_compiled_here = [&](DeviceAPI api) {
-        return DeviceProfile::of(api, target) && target.supports_device_api(api);
+                                  const Target &target, const Options &options, MatrixObstacles &obstacles) {
+    const auto profile_of = [&](DeviceAPI api) {
+        api = api == DeviceAPI::Default_GPU ? get_default_device_api_for_target(target) : api;
+        return target.supports_device_api(api) ? DeviceProfile::of(api, target, options) : std::nullopt;
+    };
+    const auto is_compiled_here = [&](DeviceAPI api) { return profile_of(api).has_value(); };
+    // On CUDA, Halide has a lowering of its own for lanes.
+    const auto is_mendable_kernel = [&](const For *loop) {
+        return loop->for_type == ForType::GPUBlock &&
+               (is_compiled_here(loop->device_api) || !find_statement(loop, is_lane_loop).defined());
+    };
+    const auto has_matrices = [&](DeviceAPI api) {
+        const std::optional<DeviceProfile> device = profile_of(api);
+        return device && device->has_matrices;
     };
     if (std::none_of(std::begin(all_device_apis), std::end(all_device_apis), is_compiled_here)) {
         return std::nullopt;
     }
-    const Suspects suspects = find_suspects(pipeline, build_environment(outputs));
-    if (!suspects.any()) {
+    const Environment funcs = build_environment(outputs);
+    const Suspects suspects = find_suspects(pipeline, funcs);
+    const bool has_products = may_use_matrices(pipeline, funcs, obstacles) &&
+                              std::any_of(std::begin(all_device_apis), std::end(all_device_apis), has_matrices);
+    if (std::count(options.disabled_passes.begin(), options.disabled_passes.end(), matrices_name) != 0) {
+        for (auto &[func, reason] : obstacles) {
+            reason = "disabled_passes turns them off";
+        }
+    }
+    if (!suspects.any() && !has_products) {
         return std::nullopt;
     }
 
@@ -70,9 +82,19 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
         is_mended = is_mended || !mended.same_as(s);
         return mended;
     };
-    Stmt s = lowering.lower_to_realizations();
+    Stmt s = lowering.lower_to_loops();
+    if (has_products) {
+        const auto is_candidate = [&](const For *loop) {
+            return loop->for_type == ForType::GPUBlock && has_matrices(loop->device_api);
+        };
+        const Stmt offered = offer_matrices(s, lowering.environment(), is_candidate, obstacles);
+        is_mended = is_mended || !offered.same_as(s);
+        s = offered;
+    }
+    s = lowering.lower_to_realizations(s);
     s = mend_kernels(s, serialize_parallel_loops);
     s = mend_kernels(s, keep_private_funcs_private);
+    s = mend_kernels(s, synchronize_lanes);
     s = lowering.lower_to_thread_loops(s);
     s = mend_kernels(s, size_thread_slices);
     s = mend_kernels(s, protect_shared_overlays);

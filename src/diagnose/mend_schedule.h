@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ir/halide.h"
+#include "lanewise/lanewise.h"
+#include "matrices/offer_matrices.h"
 
 #include <optional>
 
@@ -17,9 +18,12 @@ namespace lanewise {
 /// - A `parallel` loop inside a kernel becomes serial.
 /// - See private_funcs.h, thread_slices.h and shared_overlays.h for the rest.
 ///
+/// Lanes get their barriers on the same way, and matrix products their second form, since both need
+/// the stages and coordinates that Halide's lowering erases. `obstacles` is filled in.
+///
 /// `pipeline` is what Halide made of `outputs`. The result replaces it, and has been through no
 /// custom pass. It is empty if there was nothing to correct.
 std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Function> &outputs,
-                                  const Target &target);
+                                  const Target &target, const Options &options, MatrixObstacles &obstacles);
 
 }  // namespace lanewise

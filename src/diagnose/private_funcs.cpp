@@ -1,7 +1,9 @@
 #include "diagnose/private_funcs.h"
 
 #include "ir/bindings.h"
+#include "ir/definitions.h"
 #include "ir/expressions.h"
+#include "ir/kernel.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
 #include "ir/statements.h"
@@ -12,49 +14,31 @@ namespace {
 // A larger Func goes on the heap, so that it can't exhaust the 16 KiB that Vulkan guarantees.
 constexpr int64_t most_shared_bytes = 8192;
 
-// Past these limits the proof is given up, and the Func is taken to be shared.
+// Past this limit the proof is given up, and the Func is taken to be shared.
 constexpr int64_t most_points = 1 << 18;
-constexpr int most_inlined_nodes = 256;
-
-bool is_thread_loop(const Stmt &s) {
-    return s.as<For>() && s.as<For>()->for_type == ForType::GPUThread;
-}
 
 bool has_thread_loop(const Stmt &s) {
     return find_statement(s, is_thread_loop).defined();
 }
 
-/// Replaces variables by their values in terms of loop counters, so that the position of a tile
-/// cancels out of the coordinates within it.
-class Definitions {
-public:
-    Expr expand(const Expr &e) const { return simplify(substitute(values_, remove_likelies(e))); }
+/// Whether `s` is a loop over rows: over threads, in another dimension than x.
+bool is_row_loop(const Stmt &s) {
+    return is_thread_loop(s) && has_thread_loop(s.as<For>()->body);
+}
 
-    void define(const std::string &name, const Expr &value) {
-        if (value.type() != Int(32)) {
-            return;
-        }
-        const Expr expanded = expand(value);
-        int nodes = 0;
-        if (!any_node(expanded, [&](const Expr &) { return ++nodes > most_inlined_nodes; })) {
-            values_[name] = expanded;
-        }
-    }
+/// Tells the loops whose turns each have their own copy of a private Func.
+using IsOwnerLoop = bool (*)(const Stmt &);
 
-private:
-    std::map<std::string, Expr> values_;
-};
-
-/// Lists the elements that each thread may touch in one realization, by running through all values
+/// Lists the elements that each owner may touch in one realization, by running through all values
 /// of the loop counters. Branches are ignored, which can only add elements.
 class OwnerMap : public Mutator {
 public:
-    OwnerMap(const Realize *func, Definitions definitions, bool is_in_threads)
-        : func_(func), definitions_(std::move(definitions)), is_in_threads_(is_in_threads) {
+    OwnerMap(const Realize *func, Definitions definitions, bool is_in_threads, IsOwnerLoop is_owner_loop)
+        : func_(func), definitions_(std::move(definitions)), is_in_threads_(is_in_threads), is_owner_loop_(is_owner_loop) {
         apply(func->body);
     }
 
-    bool has_one_thread_for_each_element() const { return is_exclusive_; }
+    bool has_one_owner_for_each_element() const { return is_exclusive_; }
 
 private:
     using Mutator::visit;
@@ -72,11 +56,10 @@ private:
     }
 
     Stmt visit(const For *op) override {
-        const Expr most = find_constant_bound(definitions_.expand(extent_of(op)), Direction::Upper);
-        counters_.push_back({op->name + ".counter", as_const_int(most), is_thread_loop(op)});
+        counters_.push_back({op->name + ".counter", definitions_.upper_bound(extent_of(op)), is_owner_loop_(op)});
         definitions_.define(op->name, op->min + Variable::make(Int(32), counters_.back().name));
         const ScopedValue<bool> all_threads(is_between_thread_loops_,
-                                            is_thread_loop(op) ? has_thread_loop(op->body)
+                                            is_owner_loop_(op) ? find_statement(op->body, is_owner_loop_).defined()
                                                                : is_between_thread_loops_);
         mutate(op->body);
         counters_.pop_back();
@@ -154,6 +137,7 @@ private:
     const Realize *func_;
     Definitions definitions_;
     bool is_in_threads_;
+    IsOwnerLoop is_owner_loop_;
 
     std::vector<Counter> counters_;
     bool is_between_thread_loops_ = false;
@@ -165,22 +149,29 @@ private:
     bool is_exclusive_ = true;
 };
 
-/// `s` with every thread loop around a store to `func` made serial.
-Stmt serialize_producer(const Stmt &s, const std::string &func) {
-    Contains stores(
-        [&](const Stmt &node) { return node.as<Provide>() && node.as<Provide>()->name == func; });
+Contains stores_to(const std::string &func) {
+    return Contains([func](const Stmt &s) { return s.as<Provide>() && s.as<Provide>()->name == func; });
+}
+
+/// `s` with every such loop around a store to `func` made serial.
+Stmt serialize_producer(const Stmt &s, const std::string &func, IsOwnerLoop is_owner_loop) {
+    Contains stores = stores_to(func);
     const std::function<Stmt(const Stmt &)> rewrite = [&](const Stmt &node) {
         if (!stores(node)) {
             return node;
         }
         const auto *loop = node.as<For>();
-        return is_thread_loop(node) ? with_type(loop, ForType::Serial, rewrite(loop->body))
+        return is_owner_loop(node) ? with_type(loop, ForType::Serial, rewrite(loop->body))
                                     : map_children(node, rewrite);
     };
     return rewrite(s);
 }
 
 class PrivateFuncMender : public Mutator {
+public:
+    explicit PrivateFuncMender(bool has_lanes) : has_lanes_(has_lanes) {}
+
+private:
     using Mutator::visit;
 
     void enter_let(const std::string &name, const Expr &value, Bindings &lets) override {
@@ -194,34 +185,49 @@ class PrivateFuncMender : public Mutator {
     }
 
     Stmt visit(const Realize *op) override {
-        const bool is_private = is_in_threads_ || op->memory_type == MemoryType::Register ||
-                                op->memory_type == MemoryType::Stack;
-        if (is_private && has_thread_loop(op->body)) {
-            const Stmt body = is_in_threads_ ? serialize_producer(op->body, op->name) : op->body;
+        const bool is_in_registers = op->memory_type == MemoryType::Register || op->memory_type == MemoryType::Stack;
+        if (!is_in_threads_ && !is_in_registers) {
+            return Mutator::visit(op);
+        }
+        const auto changed = [&](MemoryType memory, const Stmt &body) {
+            return Realize::make(op->name, op->types, memory, op->bounds, op->condition, body);
+        };
+        const bool is_for_a_row = has_lanes_ && is_computed_by_lanes(op) &&
+                                  (is_in_registers || (op->memory_type != MemoryType::Heap && size_of(op)));
+        const IsOwnerLoop is_owner_loop = is_for_a_row ? is_row_loop : is_thread_loop;
+        if (find_statement(op->body, is_owner_loop).defined()) {
+            const Stmt body = is_in_threads_ ? serialize_producer(op->body, op->name, is_owner_loop) : op->body;
             const bool can_be_wrong = !is_in_threads_ || !body.same_as(op->body);
             if (can_be_wrong &&
-                !OwnerMap(op, definitions_, is_in_threads_).has_one_thread_for_each_element()) {
-                const MemoryType memory = is_in_threads_ ? op->memory_type : memory_to_share(op);
-                return Realize::make(op->name, op->types, memory, op->bounds, op->condition, body);
+                !OwnerMap(op, definitions_, is_in_threads_, is_owner_loop).has_one_owner_for_each_element()) {
+                const bool is_small = size_of(op).value_or(most_shared_bytes + 1) <= most_shared_bytes;
+                return changed(is_in_threads_ ? op->memory_type : is_small ? MemoryType::GPUShared : MemoryType::Heap, body);
             }
         }
-        return Mutator::visit(op);
+        const MemoryType memory = is_for_a_row                    ? MemoryType::Register
+                                  : has_lanes_ && is_in_registers ? MemoryType::Stack
+                                                                  : op->memory_type;
+        return memory == op->memory_type ? Mutator::visit(op) : changed(memory, op->body);
     }
 
-    MemoryType memory_to_share(const Realize *op) const {
-        Expr bytes = make_const(Int(64), op->types[0].bytes());
+    static bool is_computed_by_lanes(const Realize *op) {
+        Contains stores = stores_to(op->name);
+        return find_statement(op->body, [&](const Stmt &s) { return is_lane_loop(s) && stores(s); }).defined();
+    }
+
+    /// In bytes, at most.
+    std::optional<int64_t> size_of(const Realize *op) const {
+        int64_t bytes = op->types[0].bytes();
         for (const Range &range : op->bounds) {
-            const Expr most =
-                find_constant_bound(definitions_.expand(range.extent), Direction::Upper);
-            if (!most.defined()) {
-                return MemoryType::Heap;
+            const std::optional<int64_t> most = definitions_.upper_bound(range.extent);
+            if (!most || !Int(32).can_represent(bytes *= *most)) {
+                return std::nullopt;
             }
-            bytes *= most;
         }
-        return can_prove(bytes <= make_const(Int(64), most_shared_bytes)) ? MemoryType::GPUShared
-                                                                          : MemoryType::Heap;
+        return bytes;
     }
 
+    bool has_lanes_;
     Definitions definitions_;
     bool is_in_threads_ = false;
 };
@@ -233,7 +239,7 @@ Stmt keep_private_funcs_private(const Stmt &kernel) {
     Stmt mended = kernel;
     for (Stmt before; !mended.same_as(before);) {
         before = mended;
-        mended = PrivateFuncMender().apply(before);
+        mended = PrivateFuncMender(find_statement(before, is_lane_loop).defined()).apply(before);
     }
     return mended;
 }

@@ -19,6 +19,9 @@ namespace lanewise {
 /// a thread loop can't be shared, because Halide puts no barrier there. Its own thread loops become
 /// serial, so that each thread fills all of its copy.
 ///
+/// A Func that is computed by a loop over lanes belongs to a row of threads, and the same holds for
+/// rows. In a kernel with lanes, such Funcs get MemoryType::Register, and no others keep it.
+///
 /// Needs: a kernel from `HalideLowering::lower_to_realizations`.
 Stmt keep_private_funcs_private(const Stmt &kernel);
 

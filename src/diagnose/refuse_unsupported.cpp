@@ -5,6 +5,7 @@
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/mutator.h"
+#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
@@ -26,16 +27,6 @@ private:
                "is stored in MemoryType::GPUTexture, and {} kernels have no textures. Remove that "
                "store_in() to keep it in a buffer.",
                device_.name);
-    }
-
-    Stmt visit(const For *op) override {
-        if (op->for_type == ForType::GPULane) {
-            refuse(current_func(),
-                   "has a kernel that is scheduled with gpu_lanes(), and {} has no fixed warp "
-                   "size. Use gpu_threads().",
-                   device_.name);
-        }
-        return Mutator::visit(op);
     }
 
     Expr visit(const Call *op) override {
@@ -88,6 +79,23 @@ void refuse_unsupported(const Stmt &kernel, const DeviceProfile &device) {
                device.name);
     }
     SupportChecker(device).apply(kernel);
+}
+
+void refuse_huge_private_arrays(const Stmt &kernel, const DeviceProfile &device) {
+    for_each_statement(kernel, [&](const Stmt &s) {
+        const auto *array = s.as<Allocate>();
+        if (!array || array->memory_type == MemoryType::GPUShared) {
+            return;
+        }
+        // Narrow elements get a word each.
+        const int64_t bytes = int64_t{array->constant_allocation_size()} * std::max(array->type.bytes(), 4);
+        if (bytes > device.most_private_bytes) {
+            refuse(func_of_allocation(array->name),
+                   "needs {} bytes of private memory in each thread, and the limit is {}. Compute it "
+                   "in smaller pieces, or use store_in(MemoryType::Heap).",
+                   bytes, device.most_private_bytes);
+        }
+    });
 }
 
 }  // namespace lanewise

@@ -1,5 +1,6 @@
 #include "diagnose/shared_overlays.h"
 
+#include "ir/kernel.h"
 #include "ir/mutator.h"
 #include "ir/nodes.h"
 #include "ir/statements.h"
@@ -35,7 +36,7 @@ private:
 
     Stmt visit(const For *op) override {
         const ScopedValue<bool> in_threads(is_in_threads_,
-                                           is_in_threads_ || op->for_type == ForType::GPUThread);
+                                           is_in_threads_ || is_thread_loop(op));
         Stmt body = mutate(op->body);
         if (!is_in_threads_ && !is_gpu(op->for_type) && has_statement<Allocate>(body)) {
             Expr mention;

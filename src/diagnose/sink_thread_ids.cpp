@@ -1,6 +1,7 @@
 #include "diagnose/sink_thread_ids.h"
 
 #include "ir/bindings.h"
+#include "ir/kernel.h"
 #include "ir/mutator.h"
 
 namespace lanewise {
@@ -23,9 +24,7 @@ class ThreadIdSinker : public ScopedMutator<Expr> {
     }
 
     Stmt visit(const For *op) override {
-        const ScopedValue<bool> in_threads(is_in_threads_, is_in_threads_ ||
-                                                               op->for_type == ForType::GPUThread ||
-                                                               op->for_type == ForType::GPULane);
+        const ScopedValue<bool> in_threads(is_in_threads_, is_in_threads_ || is_thread_loop(op));
         return ScopedMutator::visit(op);
     }
 

@@ -53,16 +53,6 @@ bool may_be_computed_in_threads(const Function &func, const Environment &funcs) 
            may_be_computed_in_threads(consumer->second, funcs);
 }
 
-std::set<std::string> funcs_produced_in(const Stmt &s) {
-    std::set<std::string> names;
-    for_each_statement(s, [&](const Stmt &node) {
-        if (const auto *marker = node.as<ProducerConsumer>(); marker && marker->is_producer) {
-            names.insert(marker->name);
-        }
-    });
-    return names;
-}
-
 /// "f" for "f.buffer", and for "f.0.buffer" in a Tuple.
 std::string func_of_buffer(const std::string &name) {
     return name.substr(0, name.find('.'));
@@ -209,7 +199,8 @@ private:
             return s.as<For>() && s.as<For>()->for_type == ForType::Parallel;
         };
         found_.kernels |=
-            find_statement(kernel, is_parallel_loop).defined() || has_doubtful_overlay(kernel);
+            find_statement(kernel, is_parallel_loop).defined() ||
+ find_statement(kernel, is_lane_loop).defined() || has_doubtful_overlay(kernel);
     }
 
     void add_asynchronous(const Stmt &s) {

@@ -16,13 +16,13 @@ bool is_sliced(const Stmt &s) {
             (array->memory_type == MemoryType::Auto && array->constant_allocation_size() == 0));
 }
 
-using BlockShape = std::array<Expr, 3>;
+using ThreadCounts = std::array<Expr, 3>;
 
 /// The threads of a block, as expressions of the host. Halide's own fusion has the answer.
-BlockShape block_shape(const Stmt &kernel) {
+ThreadCounts block_shape(const Stmt &kernel) {
     const Stmt fused = fuse_gpu_thread_loops(kernel);
     const KernelLoops loops = find_kernel_loops(fused);
-    BlockShape shape;
+    ThreadCounts shape;
     for (int d = 0; d < 3; d++) {
         // The kernel has lets of the same names as those in an extent, and Halide forbids
         // shadowing.
@@ -40,7 +40,7 @@ private:
 
     /// A loop around a slice gets the block's extent, under the guard that fusion would add anyway.
     Stmt visit(const For *op) override {
-        if (op->for_type != ForType::GPUThread) {
+        if (!is_thread_loop(op)) {
             return Mutator::visit(op);
         }
         if (!find_statement(op, is_sliced).defined()) {
@@ -83,7 +83,7 @@ private:
     }
 
     Stmt kernel_;
-    BlockShape shape_;
+    ThreadCounts shape_;
     std::array<bool, 3> is_enclosing_{};
     bool is_in_threads_ = false;
 };

@@ -48,7 +48,7 @@ Stmt legalize_host_loop(const Stmt &loop, const LaneLimits &limits, CompiledKern
 }  // namespace
 
 Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs,
-                      const Target &target, const Options &options) {
+                      const Target &target, const Options &options, const MatrixObstacles &obstacles) {
     const std::set<std::string> race_free = find_race_free_funcs(outputs);
     const auto is_kernel = [&](const For *loop) {
         return runs_on_device(loop) || (options.host_lane_limit > 0 && !has_device_loop(loop));
@@ -74,8 +74,7 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
         return compiled;
     };
     return offload_vulkan_kernels(
-        rewrite_kernels_with_facts(pipeline, is_kernel, compile_unless_vulkan), race_free, target,
-        options);
+        rewrite_kernels_with_facts(pipeline, is_kernel, compile_unless_vulkan), race_free, obstacles, target, options);
 }
 
 }  // namespace lanewise

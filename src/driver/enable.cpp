@@ -38,12 +38,14 @@ public:
         if (jit_ == Jit::Possible && target_.has_feature(Target::Vulkan) && suits_jit(target_)) {
             export_runtime_to_jit();
         }
-        return compile_pipeline(sink_thread_ids(mended(pipeline)), outputs_, target_, *options_);
+        MatrixObstacles obstacles;
+        const Stmt ready = sink_thread_ids(mended(pipeline, *options_, obstacles));
+        return compile_pipeline(ready, outputs_, target_, *options_, obstacles);
     }
 
 private:
-    Stmt mended(const Stmt &pipeline) const {
-        std::optional<Stmt> again = mend_schedule(pipeline, outputs_, target_);
+    Stmt mended(const Stmt &pipeline, const Options &options, MatrixObstacles &obstacles) const {
+        std::optional<Stmt> again = mend_schedule(pipeline, outputs_, target_, options, obstacles);
         if (!again) {
             return pipeline;
         }

@@ -3,7 +3,8 @@
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
-#include "ir/nodes.h"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -27,13 +28,23 @@ CompiledKernel blank_report(const For *loop) {
     return report;
 }
 
-void note_needs(const Stmt &kernel, CompiledKernel &report) {
-    const KernelLoops loops = find_kernel_loops(kernel);
-    for (size_t axis = 0; axis < loops.threads.size(); axis++) {
-        const For *loop = loops.threads[axis];
-        report.threads[axis] =
-            loop ? static_cast<int>(as_const_int(extent_of(loop)).value_or(0)) : 1;
+std::string why_no_matrices(const For *kernel, const MatrixObstacles &obstacles) {
+    std::set<std::string> funcs = funcs_produced_in(kernel);
+    if (const std::string own = func_of_kernel(kernel); stage_name(kernel) != own) {
+        funcs.insert(own);
     }
+    std::vector<std::string> reasons;
+    for (const std::string &func : funcs) {
+        if (const auto found = obstacles.find(func); found != obstacles.end()) {
+            reasons.push_back(fmt::format("for {}, {}", func, found->second));
+        }
+    }
+    return fmt::to_string(fmt::join(reasons, "; "));
+}
+
+void note_needs(const Stmt &kernel, CompiledKernel &report) {
+    const BlockShape block(kernel);
+    report.threads = {block.extent(0), block.extent(1), block.extent(2)};
     const KernelMemory memory = find_kernel_memory(kernel);
     int64_t shared_bytes = 0;
     for (const Allocate *array : memory.shared) {

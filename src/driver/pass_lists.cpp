@@ -1,20 +1,30 @@
 #include "driver/pass_lists.h"
 
+#include "atomics/combine_atomics.h"
+#include "atomics/float_atomics.h"
 #include "atomics/lower_atomics.h"
 #include "atomics/printed_atomics.h"
 #include "atomics/race_free.h"
 #include "atomics/remove_mutexes.h"
 #include "control/checks_to_traps.h"
+#include "control/control_statements.h"
 #include "control/strengthen_barriers.h"
 #include "device/profile.h"
 #include "diagnose/kernel_size.h"
+#include "diagnose/refuse_unsupported.h"
+#include "driver/optional_features.h"
 #include "ir/dead_lets.h"
 #include "ir/errors.h"
+#include "lanes/lower_lanes.h"
+#include "lanes/number_by_subgroup.h"
+#include "lanes/reduce_across_lanes.h"
+#include "lanes/register_tiles.h"
 #include "legalize/legalize_vectors.h"
 #include "legalize/verify_legal.h"
 #include "lower/lower_arithmetic.h"
 #include "lower/remove_prefetches.h"
 #include "lower/verify_lowered.h"
+#include "matrices/expand_products.h"
 #include "memory/lower_memory.h"
 #include "narrow/widen_narrow_types.h"
 #include "offload/truncate_indices.h"
@@ -25,6 +35,7 @@
 #include "optimize/forward_stores.h"
 #include "optimize/loop_over_large_angles.h"
 #include "optimize/loop_over_masked_lanes.h"
+#include "optimize/remove_needless_barriers.h"
 #include "optimize/reuse_loads.h"
 #include "optimize/use_dot_products.h"
 #include "printers/adapt_operations.h"
@@ -70,7 +81,7 @@ Stmt run_widen_threads(const Stmt &kernel, PassContext &context) {
     const HostFacts none;
     const HostFacts &host = context.host ? *context.host : none;
     // Checks stand in the way, unless the Target has them dropped.
-    const bool drops_checks = !context.device.keeps_checks && has_checks_or_exits(kernel);
+    const bool drops_checks = !context.device.keeps_checks && has_checks_or_exits(kernel) && !any_expression(kernel, is_print);
     const Stmt widened =
         widen_threads(drops_checks ? remove_dead_lets(checks_to_traps(kernel, nullptr)) : kernel,
                       context.device, {host.lets(), host.likely_alignments(), context.race_free},
@@ -126,6 +137,11 @@ Stmt limit_size(const Stmt &kernel, const DeviceProfile &device) {
     return kernel;
 }
 
+Stmt limit_private_arrays(const Stmt &kernel, const DeviceProfile &device) {
+    refuse_huge_private_arrays(kernel, device);
+    return kernel;
+}
+
 }  // namespace
 
 const PassList preparing_passes{
@@ -136,8 +152,18 @@ const PassList preparing_passes{
     {"coalesce_wide_threads", Pass::Optimization, run_coalesce_wide_threads},
     // Before the control passes, so that the lets that they make are 32 bits wide too.
     {"truncate_indices", Pass::Lowering, run_truncate_indices},
+    // These two take 32-bit indices apart. The second also closes the gaps in a lane's stripes.
+    {"lower_lanes", Pass::Lowering, lower_lanes},
+    {"shrink_register_tiles", Pass::Lowering, shrink_register_tiles},
+    {"limit_private_arrays", Pass::Lowering, limit_private_arrays},
+    // Before any pass can take its arrays for the device's buffers.
+    {"expand_products", Pass::Lowering, expand_products},
     // Before the control passes too, which keep the threads without work going through barriers.
     {"widen", Pass::Optimization, run_widen_threads},
+    // After widening, which gives a thread's id another meaning.
+    {"reduce_across_lanes", Pass::Optimization, reduce_across_lanes},
+    // After all that add barriers or make arrays private, and before one is repaired in vain.
+    {"remove_needless_barriers", Pass::Optimization, remove_needless_barriers},
 };
 
 const PassList vulkan_kernel_passes{
@@ -149,10 +175,20 @@ const PassList vulkan_kernel_passes{
     {"remove_needless_atomics", Pass::Optimization, run_remove_needless_atomics},
     // Before the arithmetic, in which an update's `old + x` could no longer be recognized.
     {"lower_atomics", Pass::Lowering, lower_atomics, verify_atomics_lowered},
+    {"combine_atomics_in_loops", Pass::Optimization, combine_atomics_in_loops},
     // Once an atomic update is a call, which this sees as an effect.
     {"accumulate_in_registers", Pass::Optimization, accumulate_in_registers},
     // While a sine is still one call.
     {"loop_over_large_angles", Pass::Optimization, loop_over_large_angles},
+};
+
+const PassList vulkan_feature_passes{
+    {"choose_branches", Pass::Lowering, choose_branches},
+    {"combine_atomics_in_subgroups", Pass::Lowering, combine_atomics_in_subgroups},
+    // After the combining, so that fewer threads go round a loop.
+    {"expand_float_atomics", Pass::Lowering, expand_float_atomics, verify_atomics_lowered},
+    // After all that look at a thread's ids.
+    {"number_by_subgroup", Pass::Lowering, number_by_subgroup},
 };
 
 const PassList vulkan_arithmetic_passes{
@@ -227,7 +263,7 @@ const PassList printer_passes{
 };
 
 void refuse_unknown_passes(const Options &options) {
-    std::set<std::string> optional{native_float16_name, native_int16_name, weigh_widening_name};
+    std::set<std::string> optional{native_float16_name, native_int16_name, weigh_widening_name, subgroups_name, float_atomics_name, matrices_name};
     for (const PassList *list :
          {&preparing_passes, &vulkan_kernel_passes, &vulkan_arithmetic_passes,
           &vulkan_variant_passes, &printer_passes}) {

@@ -10,9 +10,10 @@ namespace lanewise {
 /// For every API.
 extern const PassList preparing_passes;
 
-/// For Vulkan: once for the kernel, once for each form of its float16 arithmetic, and then once for
-/// each variant of that.
+/// For Vulkan: once for the kernel, once for each level of optional features, once for each form of
+/// float16 arithmetic at that level, and then once for each variant of that.
 extern const PassList vulkan_kernel_passes;
+extern const PassList vulkan_feature_passes;
 extern const PassList vulkan_arithmetic_passes;
 extern const PassList vulkan_variant_passes;
 

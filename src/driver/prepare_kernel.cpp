@@ -24,7 +24,7 @@ CheckTable prepare_kernel(PassRunner &runner, PassContext &context, CompiledKern
         report.vectors = lane_groups(runner.kernel(), device.lanes);
     }
 
-    ControlPasses control(runner.kernel(), device.control, device.keeps_checks);
+    ControlPasses control(runner.kernel(), device.control, device.keeps_checks, device.can_print);
     for (const ControlPasses::Pass &pass : control.list()) {
         runner.run(pass.name, pass.run, pass.verify);
     }

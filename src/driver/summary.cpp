@@ -104,6 +104,11 @@ std::string summary(const CompiledKernel &kernel) {
     } else if (!kernel.not_widened_because.empty()) {
         text += fmt::format("  not widened: {}\n", kernel.not_widened_because);
     }
+    if (kernel.uses_matrices) {
+        text += "  cooperative matrices: used where the device has them\n";
+    } else if (!kernel.no_matrices_because.empty()) {
+        text += fmt::format("  no cooperative matrices: {}\n", kernel.no_matrices_because);
+    }
     text += describe(kernel.exits);
     for (size_t i = 0; i < kernel.variants.size(); i++) {
         if (const std::string lines = describe(kernel.variants[i]); !lines.empty()) {

@@ -1,22 +1,27 @@
 target_sources(lanewise_compiler PRIVATE
+    access_ranges.cpp
     bindings.cpp
     constant_lanes.cpp
     conversions.cpp
     dead_lets.cpp
+    definitions.cpp
     effects.cpp
     expansion.cpp
     expressions.cpp
     forms.cpp
+    index_tracker.cpp
     intrinsics.cpp
     kernel.cpp
     kernel_memory.cpp
     lane_reader.cpp
+    linear_form.cpp
     mutator.cpp
     nodes.cpp
     opaque_zero.cpp
     ranges.cpp
     reductions.cpp
     reinterpret.cpp
+    shared_arrays.cpp
     statements.cpp
     subwords.cpp
     text.cpp

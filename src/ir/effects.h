@@ -12,7 +12,9 @@ enum class Effect {
     MayFault,
     /// Reads and writes one element of a buffer.
     AtomicAccess,
-    /// All threads of the workgroup have to take part, as in a barrier.
+    /// Reads or writes cooperative matrices, and the shared memory that it names.
+    MatrixAccess,
+    /// All threads of the workgroup have to take part, as in a barrier or an exchange.
     Collective,
     /// Ends the thread's work.
     Exit,

@@ -1,5 +1,6 @@
 #include "ir/forms.h"
 
+#include "ir/intrinsics.h"
 #include "ir/nodes.h"
 
 namespace lanewise {
@@ -16,6 +17,10 @@ std::optional<Barrier> Barrier::match(const Stmt &s) {
         return std::nullopt;
     }
     return Barrier{static_cast<int>(as_const_int(call->args[0]).value_or(Device | Shared))};
+}
+
+bool is_exchange(const Stmt &s) {
+    return s.as<LetStmt>() && as_intrinsic(s.as<LetStmt>()->value, Intrinsic::Exchange);
 }
 
 Expr VectorIndex::make() const {
@@ -55,6 +60,21 @@ std::optional<CompareAndSwapLoop> CompareAndSwapLoop::match(const Stmt &s) {
     }
     loop.desired = store->value;
     return loop;
+}
+
+Stmt MatrixArray::make(const Stmt &body) const {
+    // No GPU schedule can ask for Halide's own kind of matrix. The extents are only numbers.
+    return make_array(name, Int(32), MemoryType::AMXTile,
+                      {static_cast<int>(use), static_cast<int>(component), static_cast<int>(count)}, body);
+}
+
+std::optional<MatrixArray> MatrixArray::match(const Allocate *array) {
+    if (array->memory_type != MemoryType::AMXTile) {
+        return std::nullopt;
+    }
+    const auto number = [&](int i) { return as_const_int(array->extents[i]).value_or(0); };
+    return MatrixArray{array->name, static_cast<Use>(number(0)), static_cast<table::Component>(number(1)),
+                       static_cast<table::DeviceConstant>(number(2))};
 }
 
 Expr MathCall::make(Type type, const std::vector<Expr> &args) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/bindings.h"
+#include "table/kernel_table.h"
 
 #include <optional>
 
@@ -24,6 +25,15 @@ struct Barrier {
 
 inline bool is_barrier(const Stmt &s) {
     return Barrier::match(s).has_value();
+}
+
+/// Whether `s` is a LetStmt of an Intrinsic::Exchange, which stands nowhere else.
+bool is_exchange(const Stmt &s);
+
+/// Whether all threads of a workgroup have to reach `s` together. For an exchange its subgroup would
+/// do, but Vulkan promises that a subgroup comes together after a branch only if the workgroup does.
+inline bool is_collective_statement(const Stmt &s) {
+    return is_barrier(s) || is_exchange(s);
 }
 
 /// The index of an access to one whole vector in an array of vectors: `ramp(cell * lanes, 1,
@@ -52,6 +62,20 @@ struct CompareAndSwapLoop {
 
     Stmt make() const;
     static std::optional<CompareAndSwapLoop> match(const Stmt &s);
+};
+
+/// The allocation of some cooperative matrices, which the threads of a subgroup hold together. Only
+/// the Matrix intrinsics can touch them.
+struct MatrixArray {
+    enum Use { Left, Right, Sums };
+
+    std::string name;
+    Use use;
+    table::Component component;
+    table::DeviceConstant count;
+
+    Stmt make(const Stmt &body) const;
+    static std::optional<MatrixArray> match(const Allocate *array);
 };
 
 /// A call of a function of C's math library, which Halide names by its type: "sin_f32".

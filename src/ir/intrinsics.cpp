@@ -13,6 +13,8 @@ struct Description {
     Intrinsic op;
     std::string_view name;
     Effect effect;
+    /// Whether Halide's passes have to leave it in its place although it has no effect.
+    bool is_pinned = false;
 };
 
 constexpr Description descriptions[] = {
@@ -23,11 +25,27 @@ constexpr Description descriptions[] = {
     {Intrinsic::FusesMultiplyAdd, "lanewise_fuses_multiply_add", Effect::None},
     {Intrinsic::SubgroupSize, "lanewise_subgroup_size", Effect::None},
     {Intrinsic::ThreadInSubgroup, "lanewise_thread_in_subgroup", Effect::None},
+    {Intrinsic::SubgroupInBlock, "lanewise_subgroup_in_block", Effect::None},
+    {Intrinsic::DeviceConstant, "lanewise_device_constant", Effect::None},
+    {Intrinsic::HasFullSubgroups, "lanewise_has_full_subgroups", Effect::None},
+    {Intrinsic::HasMatrices, "lanewise_has_matrices", Effect::None, true},
+    {Intrinsic::Exchange, "lanewise_exchange", Effect::Collective},
+    {Intrinsic::SubgroupAgrees, "lanewise_subgroup_agrees", Effect::Unknown},
+    {Intrinsic::SubgroupAdd, "lanewise_subgroup_add", Effect::Unknown},
+    {Intrinsic::SubgroupMin, "lanewise_subgroup_min", Effect::Unknown},
+    {Intrinsic::SubgroupMax, "lanewise_subgroup_max", Effect::Unknown},
+    {Intrinsic::SubgroupElect, "lanewise_subgroup_elect", Effect::Unknown},
     {Intrinsic::SubgroupShuffle, "lanewise_subgroup_shuffle", Effect::Unknown},
     {Intrinsic::HoldsInThread, "lanewise_holds_in_thread", Effect::Unknown},
     {Intrinsic::Return, "lanewise_return", Effect::Exit},
     {Intrinsic::Exit, "lanewise_exit", Effect::Exit},
     {Intrinsic::Trap, "lanewise_trap", Effect::Exit},
+    {Intrinsic::Print, "lanewise_print", Effect::Unknown},
+    {Intrinsic::ProductStep, "lanewise_product_step", Effect::MatrixAccess},
+    {Intrinsic::MatrixZero, "lanewise_matrix_zero", Effect::MatrixAccess},
+    {Intrinsic::MatrixLoad, "lanewise_matrix_load", Effect::MatrixAccess},
+    {Intrinsic::MatrixStore, "lanewise_matrix_store", Effect::MatrixAccess},
+    {Intrinsic::MatrixMultiplyAdd, "lanewise_matrix_multiply_add", Effect::MatrixAccess},
     {Intrinsic::AtomicAdd, "lanewise_atomic_add", Effect::AtomicAccess},
     {Intrinsic::AtomicMin, "lanewise_atomic_min", Effect::AtomicAccess},
     {Intrinsic::AtomicMax, "lanewise_atomic_max", Effect::AtomicAccess},
@@ -47,7 +65,7 @@ const Description &describe(Intrinsic op) {
 Expr make_intrinsic(Intrinsic op, Type type, const std::vector<Expr> &args) {
     const Description &description = describe(op);
     return Call::make(type, std::string(description.name), args,
-                      description.effect == Effect::None ? Call::PureIntrinsic : Call::Intrinsic);
+                      description.effect == Effect::None && !description.is_pinned ? Call::PureIntrinsic : Call::Intrinsic);
 }
 
 std::optional<Intrinsic> intrinsic_of(const Call *call) {

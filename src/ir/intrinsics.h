@@ -26,6 +26,25 @@ enum class Intrinsic {
     SubgroupSize,
     /// (): this thread's number within its subgroup, as a uint32. Pure.
     ThreadInSubgroup,
+    /// (): the number of this thread's subgroup within its block, as a uint32. Pure.
+    SubgroupInBlock,
+    /// (id): an int32 that the runtime chooses for the device, by its table::DeviceConstant. Pure.
+    DeviceConstant,
+    /// (size): whether this variant runs in full subgroups of at least that many threads. It is the
+    /// whole condition of a branch, which `choose_branches` removes.
+    HasFullSubgroups,
+    /// (...): the same for cooperative matrices. See MatrixTiles for the arguments.
+    HasMatrices,
+    /// (value, thread): a SubgroupShuffle of a 32-bit scalar, in which all threads take part.
+    Exchange,
+    /// (value): whether the threads of the subgroup that take part all pass the same int32.
+    SubgroupAgrees,
+    /// (value): the sum, least or greatest of the 32-bit scalars that those threads pass.
+    SubgroupAdd,
+    SubgroupMin,
+    SubgroupMax,
+    /// (): true in exactly one of those threads.
+    SubgroupElect,
     /// (value, thread): what that thread of the subgroup passes as `value`. It is undefined if that
     /// thread does not take part in this call.
     SubgroupShuffle,
@@ -38,7 +57,19 @@ enum class Intrinsic {
     Exit,
     /// (check, words...): reports that a check failed, and ends the workgroup's work.
     Trap,
-    /// (buffer, index, operand): updates one integer and gives the value that it replaced.
+    /// (message, words...): adds a line to the kernel's log.
+    Print,
+    /// (step, band): stands for one ProductStep, while Halide lowers the code around it.
+    ProductStep,
+    /// (matrices, i): sets each element of a matrix to zero. See MatrixArray.
+    MatrixZero,
+    /// (matrices, i, array, index, stride, is_by_columns): reads a matrix from a shared array, or
+    /// writes it there. The index and the stride count elements of that array.
+    MatrixLoad,
+    MatrixStore,
+    /// (sums, i, a, j, b, k): `sums[i] += a[j] * b[k]`.
+    MatrixMultiplyAdd,
+    /// (buffer, index, operand): updates one number and gives the value that it replaced.
     AtomicAdd,
     AtomicMin,
     AtomicMax,

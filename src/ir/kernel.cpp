@@ -20,6 +20,14 @@ bool has_device_loop(const Stmt &s) {
     return find_statement(s, is_device_loop).defined();
 }
 
+bool is_lane_loop(const Stmt &s) {
+    return s.as<For>() && s.as<For>()->for_type == ForType::GPULane;
+}
+
+bool is_thread_loop(const Stmt &s) {
+    return is_lane_loop(s) || (s.as<For>() && s.as<For>()->for_type == ForType::GPUThread);
+}
+
 Stmt rewrite_kernels(const Stmt &s, const std::function<bool(const For *)> &is_kernel,
                      const std::function<Stmt(const For *)> &rewrite) {
     struct Rewriter : Mutator {
@@ -53,6 +61,32 @@ KernelLoops find_kernel_loops(const Stmt &kernel) {
     return loops;
 }
 
+int BlockShape::extent(int dimension) const {
+    const For *loop = loops_[dimension];
+    return loop ? static_cast<int>(as_const_int(extent_of(loop)).value_or(0)) : 1;
+}
+
+std::optional<int> BlockShape::size() const {
+    constexpr int most = 1 << 16;
+    int64_t threads = 1;
+    for (int d = 0; d < 3 && threads <= most; d++) {
+        threads *= std::max(extent(d), 0);
+    }
+    return threads > 0 && threads <= most ? std::optional<int>(threads) : std::nullopt;
+}
+
+Expr BlockShape::row() const {
+    Expr row = 0;
+    for (const For *loop : {loops_[2], loops_[1]}) {
+        row = loop ? row * extent_of(loop) + Variable::make(Int(32), loop->name) : row;
+    }
+    return simplify(row);
+}
+
+Expr BlockShape::rows() const {
+    return simplify((loops_[1] ? extent_of(loops_[1]) : 1) * (loops_[2] ? extent_of(loops_[2]) : 1));
+}
+
 std::string func_of_loop(const std::string &loop_name) {
     for (size_t at = loop_name.find(".s"); at != std::string::npos;
          at = loop_name.find(".s", at + 1)) {
@@ -70,6 +104,16 @@ Stmt with_prologue(const Stmt &kernel, const Bindings &lets) {
 
 std::string func_of_kernel(const Stmt &kernel) {
     return kernel.as<For>() ? func_of_loop(kernel.as<For>()->name) : "";
+}
+
+std::set<std::string> funcs_produced_in(const Stmt &s) {
+    std::set<std::string> names;
+    for_each_statement(s, [&](const Stmt &node) {
+        if (const auto *marker = node.as<ProducerConsumer>(); marker && marker->is_producer) {
+            names.insert(marker->name);
+        }
+    });
+    return names;
 }
 
 void for_each_device_node(const Stmt &kernel,

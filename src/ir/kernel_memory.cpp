@@ -1,6 +1,5 @@
 #include "ir/kernel_memory.h"
 
-#include "ir/effects.h"
 #include "ir/intrinsics.h"
 #include "ir/mutator.h"
 
@@ -45,7 +44,7 @@ private:
         if (const std::string *buffer = atomic_buffer(op)) {
             record(*buffer, true, true);
         }
-        memory.has_barriers |= is_collective(op);
+        memory.has_barriers |= op->is_intrinsic(Call::gpu_thread_barrier);
         return op;
     }
 

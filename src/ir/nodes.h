@@ -12,8 +12,9 @@ inline const Expr &extent_of(const For *loop) {
     return loop->extent;
 }
 
-/// A serial loop from zero to `extent - 1`.
-Stmt make_loop(const std::string &name, const Expr &extent, const Stmt &body);
+/// A loop from zero to `extent - 1`.
+Stmt make_loop(const std::string &name, const Expr &extent, const Stmt &body,
+               ForType type = ForType::Serial, DeviceAPI api = DeviceAPI::None);
 
 /// `loop` with some of its parts replaced. If none differs, the result is `loop` itself.
 Stmt with_body(const For *loop, const Stmt &body);

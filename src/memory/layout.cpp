@@ -81,7 +81,7 @@ private:
 
     Expr visit(const Call *op) override {
         if (const std::string *buffer = atomic_buffer(op)) {
-            limit(*buffer, 1, true);
+            limit(*buffer, 1, !op->type.is_float());
         }
         return AddressTracker::visit(op);
     }

@@ -38,7 +38,10 @@ private:
     }
 
     Stmt visit(const Allocate *op) override {
-        const Stmt visited = AddressTracker::visit(op);
+        Stmt visited = AddressTracker::visit(op);
+        if (MatrixArray::match(op)) {
+            return visited;
+        }
         const Layout layout = layout_of(op);
         Expr elements = 1;
         for (const Expr &extent : op->extents) {
@@ -108,6 +111,14 @@ private:
 
     Expr visit(const Call *op) override {
         Expr result = AddressTracker::visit(op);
+        if (intrinsic_of(op) == Intrinsic::MatrixLoad || intrinsic_of(op) == Intrinsic::MatrixStore) {
+            // The index and the stride now count the array's cells.
+            std::vector<Expr> args = result.as<Call>()->args;
+            const int cell = layout_of(allocation_of(args[2].as<StringImm>()->value)).widest;
+            args[3] = divided_by(args[3], cell);
+            args[4] = divided_by(args[4], cell);
+            return with_operands(result, args, 1);
+        }
         if (const std::string *buffer = atomic_buffer(op); buffer && log_) {
             log_->add_atomic(*buffer, op->type, op->type);
         }

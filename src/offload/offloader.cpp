@@ -107,6 +107,8 @@ VariantEntry entry_of(const ShaderVariant &variant, LaunchWords &words) {
     entry.shared_bytes_word = words.index_of(shared_bytes);
     entry.features = variant.shader.features;
     entry.float_controls = variant.shader.float_controls;
+    entry.least_subgroup_size = variant.least_subgroup_size;
+    entry.product = variant.product;
     entry.array_lengths = variant.shader.array_lengths;
     entry.fixed_shared_bytes = as_const_int(simplify(shared_bytes)).value_or(0);
     const KernelLoops loops = find_kernel_loops(variant.ir);
@@ -216,7 +218,9 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
                                           index, grid_of(kernel.variants.back().ir), words.array(),
                                           array_of(buffers), status});
     if (has_checks) {
-        launch = make_array(status_buffer, UInt(32), MemoryType::Stack, kernel.status_words,
+        constexpr int most_words_on_the_stack = 1024;
+        const MemoryType memory = kernel.status_words > most_words_on_the_stack ? MemoryType::Heap : MemoryType::Stack;
+        launch = make_array(status_buffer, UInt(32), memory, kernel.status_words,
                             Block::make({launch, kernel.report, Free::make(status_buffer)}));
     }
     if (target_.features_any_of({Target::Profile, Target::ProfileByTimer})) {

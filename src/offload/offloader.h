@@ -12,6 +12,8 @@ struct ShaderVariant {
     VariantPlan plan;
     Stmt ir;
     Shader shader;
+    int least_subgroup_size = 0;
+    table::Product product{};
 };
 
 /// A Vulkan kernel that is ready to launch.

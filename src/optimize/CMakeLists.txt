@@ -9,5 +9,6 @@ target_sources(lanewise_compiler PRIVATE
     loop_over_masked_lanes.cpp
     packed_lanes.cpp
     polynomials.cpp
+    remove_needless_barriers.cpp
     reuse_loads.cpp
     use_dot_products.cpp)

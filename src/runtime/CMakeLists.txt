@@ -16,7 +16,7 @@ add_library(lanewise_runtime_core OBJECT
     functions.cpp
     halide_hooks.cpp instance.cpp launch.cpp loop_canary.cpp memory.cpp padded_copies.cpp parts.cpp
     pipeline.cpp pipelines.cpp platform.cpp profiler.cpp queue.cpp saved_cache.cpp session.cpp
-    settings.cpp spirv_module.cpp stand_ins.cpp target_string.cpp transfer.cpp vulkan.cpp
+    settings.cpp spirv_module.cpp subgroup_plan.cpp stand_ins.cpp target_string.cpp transfer.cpp vulkan.cpp
     ../table/table_reader.cpp)
 target_include_directories(lanewise_runtime_core PUBLIC ${PROJECT_SOURCE_DIR}/src
                                                         ${PROJECT_SOURCE_DIR}/include)

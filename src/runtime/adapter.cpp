@@ -104,16 +104,15 @@ void query_further_limits(Adapter &adapter, const Extensions &extensions) {
 
     adapter.max_buffer_bytes = std::min(sizes.maxMemoryAllocationSize, buffers.maxBufferSize);
     adapter.max_push_descriptors = push.maxPushDescriptors;
-    adapter.subgroups = {subgroups.subgroupSize, 0, 0};
+    adapter.subgroups.usual_size = subgroups.subgroupSize;
     if ((control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) {
         adapter.subgroups.least_size = control.minSubgroupSize;
         adapter.subgroups.most_size = control.maxSubgroupSize;
+        adapter.subgroups.most_in_a_block = control.maxComputeWorkgroupSubgroups;
     }
-    constexpr VkSubgroupFeatureFlags shuffles = VK_SUBGROUP_FEATURE_BASIC_BIT |
-                                                VK_SUBGROUP_FEATURE_BALLOT_BIT |
-                                                VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
-    adapter.has_subgroup_shuffles = (subgroups.supportedOperations & shuffles) == shuffles &&
-                                    (subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+    if ((subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) {
+        adapter.subgroup_operations = subgroups.supportedOperations;
+    }
     adapter.float_controls = FloatControls(floats, adapter.info.features);
     // NVIDIA rounds to even anyway. If it is asked to, it also makes each quotient exact, slowly.
     adapter.needless_float_controls =
@@ -121,6 +120,27 @@ void query_further_limits(Adapter &adapter, const Extensions &extensions) {
     // Vulkan has no way to ask. We have measured the first, and Metal promises it for the second.
     adapter.fuses_multiply_add = driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ||
                                  driver.driverID == VK_DRIVER_ID_MOLTENVK;
+}
+
+std::vector<MatrixShape> matrix_shapes(const Adapter &adapter) {
+    const auto query = adapter.instance->vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR;
+    if ((adapter.info.features & table::Matrices) == 0 || query == nullptr) {
+        return {};
+    }
+    std::vector<MatrixShape> shapes;
+    for (const VkCooperativeMatrixPropertiesKHR &known : enumerate<VkCooperativeMatrixPropertiesKHR>(
+             "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR",
+             [&](uint32_t *count, VkCooperativeMatrixPropertiesKHR *items) {
+                 std::fill_n(items, *count, tagged<VkCooperativeMatrixPropertiesKHR>(VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR));
+                 return query(adapter.handle, count, items);
+             })) {
+        if (known.scope == VK_SCOPE_SUBGROUP_KHR && known.saturatingAccumulation == VK_FALSE && known.CType == known.ResultType) {
+            using table::Component;
+            shapes.push_back({{static_cast<Component>(known.AType), static_cast<Component>(known.BType)},
+                              static_cast<Component>(known.CType), known.MSize, known.NSize, known.KSize});
+        }
+    }
+    return shapes;
 }
 
 /// Adds the features that no structure enables.
@@ -134,8 +154,14 @@ void derive_features(Adapter &adapter) {
     if ((features & table::Int16) != 0 && adapter.properties.vendorID != nvidia) {
         features |= table::FastInt16;
     }
-    if (adapter.has_subgroup_shuffles) {
+    const auto has_operations = [&](VkSubgroupFeatureFlags flags) {
+        return ((flags | VK_SUBGROUP_FEATURE_BASIC_BIT) & ~adapter.subgroup_operations) == 0;
+    };
+    if (has_operations(VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT)) {
         features |= table::SubgroupShuffles;
+    }
+    if (has_operations(VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT)) {
+        features |= table::SubgroupArithmetic;
     }
 }
 
@@ -175,6 +201,7 @@ std::optional<Adapter> describe(const std::shared_ptr<const Instance> &instance,
     adapter.has_events = has_events(adapter);
     adapter.cuts_loops_short = adapter.info.name.rfind("llvmpipe", 0) == 0;
     query_further_limits(adapter, extensions);
+    adapter.subgroups.matrices = matrix_shapes(adapter);
     derive_features(adapter);
     return adapter;
 }

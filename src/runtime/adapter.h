@@ -8,15 +8,9 @@
 #include "runtime/float_controls.h"
 #include "runtime/instance.h"
 #include "runtime/runtime.h"
+#include "runtime/subgroup_plan.h"
 
 namespace lanewise::runtime {
-
-struct SubgroupSizes {
-    uint32_t usual_size;
-    // The range that a pipeline may ask for. Both are zero if it can't ask.
-    uint32_t least_size;
-    uint32_t most_size;
-};
 
 /// A physical device with Vulkan 1.1 and a compute queue, and what the runtime may use of it.
 struct Adapter {
@@ -28,10 +22,10 @@ struct Adapter {
     uint32_t max_push_descriptors;  // zero without the extension
     uint32_t queue_family;
     uint32_t timestamp_bits;
-    SubgroupSizes subgroups;
+    Subgroups subgroups;
     FloatControls float_controls;
     uint32_t needless_float_controls;  // a set of table::FloatControl
-    bool has_subgroup_shuffles;
+    VkSubgroupFeatureFlags subgroup_operations;  // in compute shaders
     bool fuses_multiply_add;  // it is known to
     bool has_events;
     bool has_robust_access;

@@ -2,7 +2,9 @@
 
 namespace lanewise::runtime {
 
-InstanceFunctions::InstanceFunctions(PFN_vkGetInstanceProcAddr find, VkInstance instance) {
+InstanceFunctions::InstanceFunctions(PFN_vkGetInstanceProcAddr find, VkInstance instance)
+    : vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR>(
+          find(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"))) {
 #define LANEWISE_INSTANCE_FUNCTION(name) this->name = LANEWISE_LOAD(find, instance, name);
 #define LANEWISE_DEVICE_FUNCTION(name)
 #include "runtime/functions.def"

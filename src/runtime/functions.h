@@ -15,6 +15,9 @@ struct InstanceFunctions {
 #include "runtime/functions.def"
 #undef LANEWISE_INSTANCE_FUNCTION
 #undef LANEWISE_DEVICE_FUNCTION
+
+    // Null without the extension.
+    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR;
 };
 
 struct DeviceFunctions {

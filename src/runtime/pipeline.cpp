@@ -28,16 +28,25 @@ void require_features(const DeviceInfo &device, uint32_t needed) {
     }
 }
 
-bool has_subgroup_size(const Adapter &adapter, uint32_t size) {
-    return size == 0 || size == adapter.subgroups.usual_size ||
-           (size >= adapter.subgroups.least_size && size <= adapter.subgroups.most_size);
+/// Empty if the device has no subgroups that fit.
+std::optional<SubgroupPlan> subgroups_for(const Adapter &adapter, const VariantInfo &variant) {
+    const uint32_t size = variant.subgroup_size;
+    const Subgroups &device = adapter.subgroups;
+    if ((variant.features & table::FullSubgroups) != 0) {
+        return plan_subgroups(device, variant.fixed_threads[0], variant.least_subgroup_size, variant.product);
+    }
+    return size == 0 || size == device.usual_size || (size >= device.least_size && size <= device.most_size)
+               ? std::optional(SubgroupPlan{size, {}})
+               : std::nullopt;
 }
 
 }  // namespace
 
 bool suits(const Adapter &adapter, const VariantInfo &variant) {
+    const VkPhysicalDeviceLimits &limits = adapter.properties.limits;
     return (variant.features & ~adapter.info.features) == 0 &&
-           has_subgroup_size(adapter, variant.subgroup_size);
+           static_cast<uint32_t>(variant.fixed_threads[0]) <= limits.maxComputeWorkGroupSize[0] &&
+           subgroups_for(adapter, variant);
 }
 
 void check_block_shape(const Device &device, const int32_t *threads, uint32_t shared_bytes) {
@@ -68,7 +77,7 @@ Owned<VkPipelineLayout> create_pipeline_layout(const Device &device, VkDescripto
 
 Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &module,
                                   VkPipelineLayout layout, VkPipelineCache cache,
-                                  uint32_t subgroup_size, VkPipelineCreateFlags flags) {
+                                  uint32_t subgroup_size, VkPipelineCreateFlags flags, VkPipelineShaderStageCreateFlags stage_flags) {
     const std::vector<uint32_t> words = module.words();
 
     auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
@@ -81,6 +90,7 @@ Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &modul
     info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
     info.stage.module = shader.get();
     info.stage.pName = "main";
+    info.stage.flags = stage_flags;
     auto subgroups = tagged<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
         VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
     subgroups.requiredSubgroupSize = subgroup_size;
@@ -107,10 +117,12 @@ PipelineRecipe::PipelineRecipe(const Device &device, Layouts &layouts, const Tab
       has_loop_(has_loop(spirv_)), has_canary_(has_loop_ && device.adapter().cuts_loops_short) {
     const Adapter &adapter = device.adapter();
     require_features(adapter.info, variant.features);
-    if (!has_subgroup_size(adapter, variant.subgroup_size)) {
+    const std::optional<SubgroupPlan> subgroups = subgroups_for(adapter, variant);
+    if (!subgroups) {
         fail("it needs subgroups of ", variant.subgroup_size, " threads, but those of ",
              adapter.info.name, " have ", adapter.subgroups.usual_size);
     }
+    subgroups_ = *subgroups;
     std::vector<VkDescriptorType> types;
     for (const BindingInfo &binding : kernel.bindings) {
         types.push_back(binding.role == table::Role::Uniforms ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
@@ -131,15 +143,24 @@ PipelineRecipe::PipelineRecipe(const Device &device, Layouts &layouts, const Tab
 Pipeline PipelineRecipe::compile(const uint32_t *values, VkPipelineCache cache) const {
     const Adapter &adapter = device_.adapter();
     SpirvModule module(spirv_);
-    specialize(module, {values, values + variant_.specializations.size()},
-               device_.settings().fused_multiply_add.value_or(adapter.fuses_multiply_add));
+    const bool fuses = device_.settings().fused_multiply_add.value_or(adapter.fuses_multiply_add);
+    std::map<uint32_t, uint32_t> constants{{table::fused_multiply_add_id, fuses ? 1 : 0}};
+    for (uint32_t id = 0; id < variant_.specializations.size(); id++) {
+        constants[id] = values[id];
+    }
+    for (const auto &[id, value] : subgroups_.constants) {
+        constants[static_cast<uint32_t>(id)] = value;
+    }
+    specialize(module, constants);
     adapter.float_controls.add_to(module,
                                   variant_.float_controls & ~adapter.needless_float_controls);
     if (has_canary_) {
         add_loop_canary(module, static_cast<uint32_t>(layout_->types.size() - 1));
     }
+    const VkPipelineShaderStageCreateFlags stage_flags =
+        (variant_.features & table::FullSubgroups) != 0 ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0;
     return {
-        create_pipeline(device_, module, layout_->pipeline.get(), cache, variant_.subgroup_size),
+        create_pipeline(device_, module, layout_->pipeline.get(), cache, subgroups_.size, 0, stage_flags),
         layout_, 0, has_loop_, has_canary_};
 }
 

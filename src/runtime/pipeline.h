@@ -37,7 +37,7 @@ struct Pipeline {
     bool has_canary;  // in one more binding, after the kernel's own
 };
 
-/// Whether the device has the features and the subgroup size that `variant` needs.
+/// Whether the device has the features, the subgroups and the matrices that `variant` needs.
 bool suits(const Adapter &adapter, const VariantInfo &variant);
 
 /// Rejects: blocks of `threads`, x to z, with `shared_bytes`, if the device can't run them.
@@ -49,7 +49,7 @@ Owned<VkPipelineLayout> create_pipeline_layout(const Device &device, VkDescripto
 /// Has the driver compile `module`. A `subgroup_size` of zero leaves that to the driver.
 Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &module,
                                   VkPipelineLayout layout, VkPipelineCache cache,
-                                  uint32_t subgroup_size, VkPipelineCreateFlags flags = 0);
+                                  uint32_t subgroup_size, VkPipelineCreateFlags flags = 0, VkPipelineShaderStageCreateFlags stage_flags = 0);
 
 /// The quick half of making a pipeline, which needs the runtime's lock, and the slow half.
 class PipelineRecipe {
@@ -65,6 +65,7 @@ private:
     const Device &device_;
     const VariantInfo &variant_;
     std::vector<uint32_t> spirv_;
+    SubgroupPlan subgroups_;
     const Layout *layout_;
     bool has_loop_;
     bool has_canary_;

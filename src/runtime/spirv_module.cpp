@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
-
-#include "table/kernel_table.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -50,8 +47,12 @@ bool has_loop(const std::vector<uint32_t> &spirv) {
     return false;
 }
 
-void specialize(SpirvModule &module, const std::vector<uint32_t> &values, bool fuses_multiply_add) {
+void specialize(SpirvModule &module, const std::map<uint32_t, uint32_t> &values) {
     std::map<uint32_t, uint32_t> spec_ids;  // by result
+    const auto value_of = [&](uint32_t result, uint32_t otherwise) {
+        const auto found = values.find(spec_ids[result]);
+        return found == values.end() ? otherwise : found->second;
+    };
     std::vector<SpirvModule::Instruction> kept;
     for (SpirvModule::Instruction &instruction : module.instructions) {
         const uint32_t opcode = instruction[0];
@@ -60,13 +61,10 @@ void specialize(SpirvModule &module, const std::vector<uint32_t> &values, bool f
             continue;
         }
         if (opcode == spv::OpSpecConstant) {
-            const uint32_t id = spec_ids[instruction[2]];
             instruction = {spv::OpConstant, instruction[1], instruction[2],
-                           id < values.size() ? values[id] : instruction[3]};
+                           value_of(instruction[2], instruction[3])};
         } else if (opcode == spv::OpSpecConstantFalse) {
-            const bool is_set =
-                spec_ids[instruction[2]] == table::fused_multiply_add_id && fuses_multiply_add;
-            instruction[0] = is_set ? spv::OpConstantTrue : spv::OpConstantFalse;
+            instruction[0] = value_of(instruction[2], 0) != 0 ? spv::OpConstantTrue : spv::OpConstantFalse;
         } else if (opcode == spv::OpSpecConstantComposite) {
             instruction[0] = spv::OpConstantComposite;
         }

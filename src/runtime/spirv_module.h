@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 namespace lanewise::runtime {
@@ -72,11 +73,11 @@ private:
 
 bool has_loop(const std::vector<uint32_t> &spirv);
 
-/// Turns the specialization constants into plain ones. SpecId `i` takes `values[i]`, and the flag
-/// `table::fused_multiply_add_id` takes `fuses_multiply_add`.
+/// Turns the specialization constants into plain ones. `values` has them by SpecId. A flag is
+/// set by any value but zero.
 ///
 /// Vulkan could do this itself. But before version 1.3, MoltenVK gives a shared array whose length
 /// is a specialization constant the default length.
-void specialize(SpirvModule &module, const std::vector<uint32_t> &values, bool fuses_multiply_add);
+void specialize(SpirvModule &module, const std::map<uint32_t, uint32_t> &values);
 
 }  // namespace lanewise::runtime

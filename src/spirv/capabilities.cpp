@@ -2,6 +2,8 @@
 
 #include "table/kernel_table.h"
 
+#include <algorithm>
+
 namespace lanewise::spirv {
 namespace {
 
@@ -73,6 +75,9 @@ void Capabilities::finish() {
     if (device_.has_fast_int16) {
         features_ |= table::FastInt16;
     }
+    if (device_.least_subgroup_size > 0) {
+        features_ |= table::FullSubgroups;
+    }
     if (device_.float16_form == Float16Form::Native && device_.float_mode != FloatMode::Fast) {
         require_exact_float16();
     }
@@ -80,10 +85,13 @@ void Capabilities::finish() {
 
 void Capabilities::require_atomics(Type type, spv::StorageClass storage) {
     require_arithmetic(type);
-    if (type.bits() == 64) {
-        add(spv::Capability::Int64Atomics, storage == spv::StorageClass::Workgroup
-                                               ? table::SharedAtomics64
-                                               : table::BufferAtomics64);
+    const bool is_shared = storage == spv::StorageClass::Workgroup;
+    if (type == Float(32)) {
+        add(spv::Capability::AtomicFloat32AddEXT, is_shared ? table::SharedFloatAdd32 : table::BufferFloatAdd32);
+    } else if (type == Float(64)) {
+        add(spv::Capability::AtomicFloat64AddEXT, is_shared ? table::SharedFloatAdd64 : table::BufferFloatAdd64);
+    } else if (type.bits() == 64) {
+        add(spv::Capability::Int64Atomics, is_shared ? table::SharedAtomics64 : table::BufferAtomics64);
     }
 }
 
@@ -98,6 +106,21 @@ void Capabilities::require_subgroup_shuffles() {
     add(spv::Capability::GroupNonUniformShuffle, table::SubgroupShuffles);
 }
 
+void Capabilities::require_subgroup_arithmetic() {
+    add(spv::Capability::GroupNonUniform, table::SubgroupArithmetic);
+    add(spv::Capability::GroupNonUniformVote, table::SubgroupArithmetic);
+    add(spv::Capability::GroupNonUniformArithmetic, table::SubgroupArithmetic);
+}
+
+void Capabilities::require_matrices(Type element) {
+    add(spv::Capability::CooperativeMatrixKHR, table::Matrices);
+    add(spv::Capability::VulkanMemoryModel, table::MemoryModel);
+    add(spv::Capability::VulkanMemoryModelDeviceScope, table::DeviceScope);
+    if (const OptionalType *optional = find_optional_type(element)) {
+        add(optional->capability, optional->feature);
+    }
+}
+
 void Capabilities::require_exact_float16() {
     add(spv::Capability::DenormPreserve, table::ExactFloat16);
     add(spv::Capability::SignedZeroInfNanPreserve, table::ExactFloat16);
@@ -107,7 +130,8 @@ void Capabilities::require_exact_float16() {
 std::vector<std::string> Capabilities::extensions() const {
     std::vector<std::string> names;
     for (const table::FeatureNames &known : table::feature_names) {
-        if ((features_ & known.feature) != 0 && !known.spirv_extension.empty()) {
+        if ((features_ & known.feature) != 0 && !known.spirv_extension.empty() &&
+ std::count(names.begin(), names.end(), known.spirv_extension) == 0) {
             names.emplace_back(known.spirv_extension);
         }
     }

@@ -9,6 +9,7 @@
 #include "ir/kernel_memory.h"
 #include "ir/nodes.h"
 #include "spirv/known_cells.h"
+#include "spirv/matrices.h"
 #include "spirv/operations.h"
 #include "spirv/resources.h"
 
@@ -26,7 +27,7 @@ template <typename Node>
 std::optional<Op> atomic_instruction(Intrinsic op, Type type) {
     switch (op) {
     case Intrinsic::AtomicAdd:
-        return Op::OpAtomicIAdd;
+        return type.is_float() ? Op::OpAtomicFAddEXT : Op::OpAtomicIAdd;
     case Intrinsic::AtomicMin:
         return type.is_int() ? Op::OpAtomicSMin : Op::OpAtomicUMin;
     case Intrinsic::AtomicMax:
@@ -46,7 +47,7 @@ std::optional<Op> atomic_instruction(Intrinsic op, Type type) {
 class Emitter {
 public:
     Emitter(FunctionBuilder &function, Resources &resources)
-        : function_(function), module_(function.module()), resources_(resources), cells_(function) {
+        : function_(function), module_(function.module()), resources_(resources), cells_(function), matrices_(function, resources) {
     }
 
     void print(const Stmt &s) {
@@ -110,9 +111,7 @@ private:
         } else if (const std::optional<CompareAndSwapLoop> swap = CompareAndSwapLoop::match(s)) {
             print_compare_and_swap_loop(*swap);
         } else if (const auto *allocate = s.as<Allocate>()) {
-            resources_.push_array(allocate);
-            print(allocate->body);
-            resources_.pop_array(allocate);
+            print_allocation(allocate);
         } else if (const auto *marker = s.as<ProducerConsumer>()) {
             std::string &func = module_.capabilities().func;
             const ScopedValue<std::string> blame(func, marker->is_producer ? marker->name : func);
@@ -120,6 +119,17 @@ private:
         } else if (!s.as<Free>()) {
             unknown(s);
         }
+    }
+
+    void print_allocation(const Allocate *op) {
+        if (const std::optional<MatrixArray> matrices = MatrixArray::match(op)) {
+            matrices_.declare(*matrices);
+            print(op->body);
+            return;
+        }
+        resources_.push_array(op);
+        print(op->body);
+        resources_.pop_array(op);
     }
 
     void print_branch(const IfThenElse *op) {
@@ -161,6 +171,7 @@ private:
         // A loop over lanes is there to keep the code small.
         const auto control = starts_with(op->name, lane_loop_name)
                                  ? spv::LoopControlMask::DontUnroll
+                             : starts_with(op->name, unrolled_loop_name) ? spv::LoopControlMask::Unroll
                                  : spv::LoopControlMask::MaskNone;
         function_.loop(Int(32), begin, control, [&](Id counter) {
             function_.leave_loop_unless(function_.value(Op::OpSLessThan, Bool(), {counter, end}));
@@ -175,6 +186,9 @@ private:
     void print_effect(const Expr &e) {
         if (as_intrinsic(e, Intrinsic::Return)) {
             function_.return_from_thread();
+        } else if (e.as<Call>() && effect_of(e.as<Call>()) == Effect::MatrixAccess) {
+            cells_.forget_all();
+            matrices_.print(e.as<Call>(), [&](const Expr &argument) { return print(argument); });
         } else if (!is_const(e)) {
             print(e);
         }
@@ -309,6 +323,7 @@ private:
     ModuleBuilder &module_;
     Resources &resources_;
     KnownCells cells_;
+    Matrices matrices_;
     Scope<Id> values_;
 };
 

@@ -11,7 +11,7 @@ FunctionBuilder::FunctionBuilder(ModuleBuilder &module)
 
 Id FunctionBuilder::value(Op op, Id type, const Words &operands) {
     Id &result = values_.result_of({word(op), type}, operands);
-    result = result != 0 ? result : append(op, type, operands);
+    result = result != 0 ? result : effect(op, type, operands);
     return result;
 }
 
@@ -19,14 +19,10 @@ Id FunctionBuilder::uncontracted_value(Op op, Type type, const Words &operands) 
     const Id type_id = module_.type(type);
     Id &result = values_.result_of({word(Op::OpDecorate), word(op), type_id}, operands);
     if (result == 0) {
-        result = append(op, type_id, operands);
+        result = effect(op, type_id, operands);
         module_.decorate(result, spv::Decoration::NoContraction);
     }
     return result;
-}
-
-Id FunctionBuilder::effect(Op op, Type type, const Words &operands) {
-    return append(op, module_.type(type), operands);
 }
 
 void FunctionBuilder::statement(Op op, const Words &operands) {
@@ -187,7 +183,7 @@ Words FunctionBuilder::finish() {
     return function;
 }
 
-Id FunctionBuilder::append(Op op, Id type, const Words &operands) {
+Id FunctionBuilder::effect(Op op, Id type, const Words &operands) {
     const Id id = module_.fresh_id();
     code_.insert(code_.end(),
                  {word(operands.size() + 3) << spv::WordCountShift | word(op), type, id});

@@ -25,7 +25,8 @@ public:
     Id uncontracted_value(spv::Op op, Type type, const Words &operands);
 
     /// Appends an instruction whose result depends on more than its operands.
-    Id effect(spv::Op op, Type type, const Words &operands);
+    Id effect(spv::Op op, Id type, const Words &operands);
+    Id effect(spv::Op op, Type type, const Words &operands) { return effect(op, module_.type(type), operands); }
 
     /// Appends an instruction that has no result.
     void statement(spv::Op op, const Words &operands);
@@ -65,7 +66,6 @@ public:
     Words finish();
 
 private:
-    Id append(spv::Op op, Id type, const Words &operands);
     void begin_block(Id label);
     void terminate(spv::Op op, const Words &operands);
 

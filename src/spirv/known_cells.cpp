@@ -6,7 +6,7 @@ Id KnownCells::load(const Resources::Pointer &pointer, Type type) {
     if (pointer.is_read_only) {
         return function_.value(spv::Op::OpLoad, type, {pointer.id});
     }
-    const auto fetch = [&] { return function_.effect(spv::Op::OpLoad, type, {pointer.id}); };
+    const auto fetch = [&] { return function_.effect(spv::Op::OpLoad, type, join({pointer.id}, pointer.load_operands)); };
     if (pointer.storage == spv::StorageClass::StorageBuffer) {
         return fetch();  // another name may stand for the same memory
     }
@@ -16,7 +16,7 @@ Id KnownCells::load(const Resources::Pointer &pointer, Type type) {
 }
 
 void KnownCells::store(const Resources::Pointer &pointer, Id value) {
-    function_.statement(spv::Op::OpStore, {pointer.id, value});
+    function_.statement(spv::Op::OpStore, join({pointer.id, value}, pointer.store_operands));
     Cells &cells = cells_of(pointer);
     cells.at_other_index.clear();
     if (!pointer.has_constant_index) {

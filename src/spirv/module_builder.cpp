@@ -105,13 +105,16 @@ Id ModuleBuilder::constant_vector(Type type, const Words &lanes) {
 
 Id ModuleBuilder::specialization_constant(uint32_t spec_id) {
     // One is a valid default both for a thread count and for the length of an array.
-    const Id id = declare_value(spv::Op::OpSpecConstant, type(UInt(32)), {1});
-    decorate(id, spv::Decoration::SpecId, {spec_id});
+    Id &id = specializations_[spec_id];
+    if (id == 0) {
+        id = declare_value(spv::Op::OpSpecConstant, type(UInt(32)), {1});
+        decorate(id, spv::Decoration::SpecId, {spec_id});
+    }
     return id;
 }
 
 Id ModuleBuilder::specialization_flag(uint32_t spec_id) {
-    Id &id = flags_[spec_id];
+    Id &id = specializations_[spec_id];
     if (id == 0) {
         id = declare_value(spv::Op::OpSpecConstantFalse, type(Bool()), {});
         decorate(id, spv::Decoration::SpecId, {spec_id});
@@ -161,8 +164,8 @@ Words ModuleBuilder::finish(Words function) {
     }
     append_instruction(module, spv::Op::OpExtInstImport,
                        join({glsl_instructions_}, string_literal("GLSL.std.450")));
-    append_instruction(module, spv::Op::OpMemoryModel,
-                       {word(spv::AddressingModel::Logical), word(spv::MemoryModel::GLSL450)});
+    const auto model = capabilities_.has_vulkan_memory_model() ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450;
+    append_instruction(module, spv::Op::OpMemoryModel, {word(spv::AddressingModel::Logical), word(model)});
 
     Words entry =
         join({word(spv::ExecutionModel::GLCompute), entry_point_}, string_literal("main"));

@@ -83,7 +83,7 @@ private:
     std::map<std::pair<spv::Op, Words>, Id> interned_;
     std::map<Type, Id> types_;
     std::map<Id, uint64_t> scalar_constants_;
-    std::map<uint32_t, Id> flags_;
+    std::map<uint32_t, Id> specializations_;  // by SpecId
     std::map<spv::BuiltIn, Id> inputs_;
     Words annotations_;
     Words declarations_;

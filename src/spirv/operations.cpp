@@ -209,6 +209,10 @@ Id print_subgroup_operation(FunctionBuilder &function, const Call *op, const Wor
     ModuleBuilder &module = function.module();
     module.capabilities().require_subgroup_shuffles();
     const Id scope = module.uint_constant(word(spv::Scope::Subgroup));
+    if (intrinsic_of(op) == Intrinsic::Exchange) {
+        // All threads take part in each, so two with the same operands give the same.
+        return function.value(Op::OpGroupNonUniformShuffle, op->type, join({scope}, operands));
+    }
     if (intrinsic_of(op) == Intrinsic::SubgroupShuffle) {
         return function.effect(Op::OpGroupNonUniformShuffle, op->type, join({scope}, operands));
     }
@@ -220,8 +224,25 @@ Id print_subgroup_operation(FunctionBuilder &function, const Call *op, const Wor
     }
     const spv::BuiltIn input = intrinsic_of(op) == Intrinsic::SubgroupSize
                                    ? spv::BuiltIn::SubgroupSize
+                               : intrinsic_of(op) == Intrinsic::SubgroupInBlock ? spv::BuiltIn::SubgroupId
                                    : spv::BuiltIn::SubgroupLocalInvocationId;
     return function.value(Op::OpLoad, UInt(32), {module.input_variable(input, UInt(32))});
+}
+
+const std::map<Intrinsic, ByKind<Op>> subgroup_reductions = {
+    {Intrinsic::SubgroupAdd, {Op::OpGroupNonUniformFAdd, Op::OpGroupNonUniformIAdd, Op::OpGroupNonUniformIAdd, {}}},
+    {Intrinsic::SubgroupMin, {Op::OpGroupNonUniformFMin, Op::OpGroupNonUniformSMin, Op::OpGroupNonUniformUMin, {}}},
+    {Intrinsic::SubgroupMax, {Op::OpGroupNonUniformFMax, Op::OpGroupNonUniformSMax, Op::OpGroupNonUniformUMax, {}}},
+};
+
+Id print_subgroup_arithmetic(FunctionBuilder &function, Intrinsic intrinsic, Type type, const Words &operands) {
+    function.module().capabilities().require_subgroup_arithmetic();
+    const Id scope = function.module().uint_constant(word(spv::Scope::Subgroup));
+    if (const auto reduction = look_up(subgroup_reductions, intrinsic, type)) {
+        return function.effect(*reduction, type, {scope, word(spv::GroupOperation::Reduce), operands[0]});
+    }
+    return function.effect(intrinsic == Intrinsic::SubgroupElect ? Op::OpGroupNonUniformElect : Op::OpGroupNonUniformAllEqual,
+                           type, join({scope}, operands));
 }
 
 Id print_intrinsic(FunctionBuilder &function, Intrinsic intrinsic, const Call *op,
@@ -235,6 +256,16 @@ Id print_intrinsic(FunctionBuilder &function, Intrinsic intrinsic, const Call *o
         return function.value(Op::OpFNegate, op->type, operands);
     case Intrinsic::FusesMultiplyAdd:
         return function.module().specialization_flag(table::fused_multiply_add_id);
+    case Intrinsic::DeviceConstant:
+        return function.bitcast(op->type, function.module().specialization_constant(word(as_const_int(op->args[0]).value_or(0))));
+    case Intrinsic::SubgroupAgrees:
+    case Intrinsic::SubgroupAdd:
+    case Intrinsic::SubgroupMin:
+    case Intrinsic::SubgroupMax:
+    case Intrinsic::SubgroupElect:
+        return print_subgroup_arithmetic(function, intrinsic, op->type, operands);
+    case Intrinsic::Exchange:
+    case Intrinsic::SubgroupInBlock:
     case Intrinsic::SubgroupSize:
     case Intrinsic::ThreadInSubgroup:
     case Intrinsic::SubgroupShuffle:

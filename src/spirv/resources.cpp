@@ -27,12 +27,12 @@ void Resources::push_array(const Allocate *op) {
         const Id length = declare_size(op->extents[0]);
         const Id type = module_.interned_type(Op::OpTypeArray, {element_type, length});
         const Id variable = module_.global_variable(StorageClass::Workgroup, type);
-        arrays_.push(op->name, {variable, element_type, StorageClass::Workgroup});
+        arrays_.push(op->name, {variable, op->type, StorageClass::Workgroup});
     } else {
         const Id length = module_.uint_constant(std::max(op->constant_allocation_size(), 1));
         const Id type = module_.interned_type(Op::OpTypeArray, {element_type, length});
         arrays_.push(op->name,
-                     {function_.local_variable(type), element_type, StorageClass::Function});
+                     {function_.local_variable(type), op->type, StorageClass::Function});
     }
 }
 
@@ -41,7 +41,7 @@ Resources::Pointer Resources::element(const std::string &name, Type type, Id ind
     StorageClass storage = StorageClass::StorageBuffer;
     Words chain;
     if (const Array *array = arrays_.find(name)) {
-        if (array->element_type != element_type) {
+        if (array->element != type) {
             internal_error("the array {} is accessed as {}, which is not its type", name, type);
         }
         storage = array->storage;
@@ -49,9 +49,17 @@ Resources::Pointer Resources::element(const std::string &name, Type type, Id ind
     } else {
         chain = {declare_view(name, type), module_.uint_constant(0), index};
     }
-    return {function_.value(Op::OpAccessChain, module_.pointer_type(storage, element_type), chain),
-            chain[0], storage, module_.bits_of(index).has_value(),
-            storage == StorageClass::StorageBuffer && !memory_.find_buffer(name)->written};
+    const DeviceBuffer *buffer = storage == StorageClass::StorageBuffer ? memory_.find_buffer(name) : nullptr;
+    Pointer pointer{function_.value(Op::OpAccessChain, module_.pointer_type(storage, element_type), chain),
+                    chain[0], storage, module_.bits_of(index).has_value(), buffer && !buffer->written, {}, {}};
+    if (module_.capabilities().has_vulkan_memory_model() &&
+        (buffer ? is_coherent(*buffer) : storage == StorageClass::Workgroup)) {
+        using Mask = spv::MemoryAccessMask;
+        const Id scope = module_.uint_constant(word(spv::Scope::Workgroup));
+        pointer.load_operands = {word(Mask::NonPrivatePointer) | word(Mask::MakePointerVisible), scope};
+        pointer.store_operands = {word(Mask::NonPrivatePointer) | word(Mask::MakePointerAvailable), scope};
+    }
+    return pointer;
 }
 
 Id Resources::load_argument(uint32_t index) {
@@ -160,7 +168,7 @@ Id Resources::declare_view(const std::string &name, Type type) {
     const DeviceBuffer &buffer = *memory_.find_buffer(name);
     if (!buffer.written) {
         module_.decorate_first_member(block, Decoration::NonWritable);
-    } else if (buffer.read && memory_.has_barriers) {
+    } else if (is_coherent(buffer) && !module_.capabilities().has_vulkan_memory_model()) {
         module_.decorate_first_member(block, Decoration::Coherent);
     }
     return variable;

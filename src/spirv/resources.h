@@ -15,6 +15,9 @@ public:
         spv::StorageClass storage;
         bool has_constant_index;
         bool is_read_only;
+
+        /// What follows the usual operands of a load or a store.
+        Words load_operands, store_operands;
     };
 
     Resources(FunctionBuilder &function, const Stmt &kernel, const ShaderInterface &interface);
@@ -25,6 +28,9 @@ public:
 
     /// Element `index` of an array, or of the view of a device buffer that has this `type`.
     Pointer element(const std::string &name, Type type, Id index);
+
+    /// Element `index` of an array, whatever its type.
+    Pointer cell(const std::string &name, Id index) { return element(name, arrays_.get(name).element, index); }
 
     /// An argument word, as an int32, which most of them are.
     Id load_argument(uint32_t index);
@@ -41,9 +47,12 @@ public:
 private:
     struct Array {
         Id variable;
-        Id element_type;
+        Type element;
         spv::StorageClass storage;
     };
+
+    /// Whether the threads of a block may pass values to each other through `buffer`.
+    bool is_coherent(const DeviceBuffer &buffer) const { return buffer.read && buffer.written && memory_.has_barriers; }
 
     void declare_thread_counts(const Stmt &kernel);
     Id declare_size(const Expr &size);

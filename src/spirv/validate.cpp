@@ -5,10 +5,13 @@
 #include "lanewise/audit.h"
 #include "spirv/capabilities.h"
 
+#include <fmt/ranges.h>
 #include <spirv-tools/libspirv.hpp>
 
 namespace lanewise {
 namespace {
+
+constexpr size_t header_words = 5;
 
 spv_target_env environment_of(const DeviceProfile &device) {
     constexpr spv_target_env environments[] = {SPV_ENV_VULKAN_1_1, SPV_ENV_VULKAN_1_2,
@@ -24,7 +27,6 @@ spvtools::MessageConsumer append_to(std::string &messages) {
 /// Whether the linked SPIRV-Tools can parse the module's capabilities, which come first. If it is
 /// older than one of them, it would refuse a module that is valid.
 bool knows_capabilities(const spvtools::SpirvTools &tools, const std::vector<uint32_t> &spirv) {
-    constexpr size_t header_words = 5;
     constexpr uint32_t capability =
         2 << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpCapability);
     size_t end = header_words;
@@ -33,6 +35,17 @@ bool knows_capabilities(const spvtools::SpirvTools &tools, const std::vector<uin
     }
     std::string text;
     return end == header_words || tools.Disassemble(spirv.data(), end, &text);
+}
+
+/// The module in the assembler's syntax for raw words, an instruction to a line.
+std::string as_numbers(const std::vector<uint32_t> &spirv) {
+    std::string text = "; This build's SPIRV-Tools is too old to name these instructions. A later\n"
+                       "; spirv-as reads them, and its spirv-dis then does.\n";
+    for (auto at = spirv.begin() + header_words; at != spirv.end();) {
+        const auto end = at + (*at >> spv::WordCountShift);
+        text += fmt::format("!{}\n", fmt::join(std::exchange(at, end), end, " !"));
+    }
+    return text;
 }
 
 void require_clean_audit(const std::vector<uint32_t> &spirv) {
@@ -73,6 +86,9 @@ std::string disassemble_spirv(const std::vector<uint32_t> &spirv) {
     std::string messages;
     spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_1);
     tools.SetMessageConsumer(append_to(messages));
+    if (!knows_capabilities(tools, spirv)) {
+        return as_numbers(spirv);
+    }
     std::string text;
     if (!tools.Disassemble(spirv, &text)) {
         internal_error("it made unreadable SPIR-V: {}", messages);

@@ -19,7 +19,12 @@ enum Feature : uint32_t {
     SubgroupShuffles = 1U << 14,
     /// 16-bit integer arithmetic that is no slower than 32-bit.
     FastInt16 = 1U << 15,
+    /// Votes, sums, minima and maxima across a subgroup, in compute shaders.
+    SubgroupArithmetic = 1U << 17,
 };
+
+/// What a module with cooperative matrices has to declare.
+constexpr uint32_t matrix_features = Matrices | MemoryModel | DeviceScope;
 
 /// Execution modes for float arithmetic. The runtime asks for those that the device has.
 enum FloatControl : uint32_t {
@@ -53,6 +58,7 @@ inline constexpr FeatureNames feature_names[] = {
     {ExactFloat16, "", "SPV_KHR_float_controls", "shaderDenormPreserveFloat16"},
     {FastInt16, "", "", "fast 16-bit integers"},
     {SubgroupShuffles, "", "", "VK_SUBGROUP_FEATURE_SHUFFLE_BIT"},
+    {SubgroupArithmetic, "", "", "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"},
 };
 
 }  // namespace lanewise::table

@@ -34,6 +34,19 @@ constexpr uint32_t word_bytes = 4;
 /// The SpecId of a bool that the runtime sets if the device rounds a float32 `fma` only once.
 constexpr uint32_t fused_multiply_add_id = 1000;
 
+/// The SpecIds of the numbers that the runtime chooses for a variant with cooperative matrices.
+enum class DeviceConstant : uint32_t {
+    // One multiplication adds `depth` terms to each of `rows` by `columns` sums.
+    MatrixRows = 1001,
+    MatrixColumns,
+    MatrixDepth,
+
+    // Each subgroup has a grid of matrices of sums.
+    MatricesDown,
+    MatricesAcross,
+    MatricesInAll,
+};
+
 /// An array elsewhere in the table. The table is little-endian and its parts are 4-byte aligned.
 template <typename T>
 struct Span {
@@ -99,6 +112,21 @@ struct Precondition {
     uint32_t value;
 };
 
+/// The type of a matrix's elements, by its number in VkComponentTypeKHR.
+enum class Component : uint32_t { Float16 = 0, Float32 = 1, Int8 = 3, Int32 = 5, UInt8 = 7, UInt32 = 9 };
+
+/// What a block multiplies with cooperative matrices. The device's shape has to divide it.
+struct Product {
+    Component factors[2];
+    Component sums;
+    uint32_t rows;  // zero if it has no product
+    uint32_t columns;
+    uint32_t depth;  // the terms that are in shared memory at one time
+    uint32_t band;   // the rows of sums that are there at one time
+    uint32_t runs_along_depth[2];  // whether a factor's neighbours in memory are terms of one sum
+    uint32_t threads;
+};
+
 struct Variant {
     Span<Precondition> preconditions;
     Span<uint32_t> spirv;            // with one entry point, "main"
@@ -113,6 +141,10 @@ struct Variant {
     uint32_t fixed_shared_bytes;
 
     uint32_t float_controls;  // a set of FloatControl, for every float type in the module
+
+    // With the feature FullSubgroups: the runtime chooses a size that divides the block.
+    uint32_t least_subgroup_size;
+    Product product;
 };
 
 struct Kernel {

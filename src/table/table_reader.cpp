@@ -129,7 +129,10 @@ VariantInfo TableReader::read_variant(const table::Variant &variant, uint32_t wo
         variant.array_lengths,
         {variant.fixed_threads[0], variant.fixed_threads[1], variant.fixed_threads[2]},
         variant.fixed_shared_bytes,
-        variant.float_controls};
+        variant.float_controls,
+        variant.least_subgroup_size,
+        variant.product};
+    expect((variant.features & table::FullSubgroups) == 0 || variant.fixed_threads[0] > 0, "thread counts");
     expect(variant.array_lengths <= info.specializations.size(), "specializations");
     for (const table::Precondition &precondition : info.preconditions) {
         expect(precondition.word < word_count, "preconditions");

@@ -32,6 +32,8 @@ struct VariantInfo {
     std::array<int32_t, 3> fixed_threads;
     uint32_t fixed_shared_bytes;
     uint32_t float_controls;
+    uint32_t least_subgroup_size;
+    table::Product product;
 };
 
 struct KernelInfo {

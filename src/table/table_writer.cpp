@@ -54,7 +54,9 @@ private:
                 variant.array_lengths,
                 {variant.fixed_threads[0], variant.fixed_threads[1], variant.fixed_threads[2]},
                 variant.fixed_shared_bytes,
-                variant.float_controls};
+                variant.float_controls,
+ variant.least_subgroup_size,
+ variant.product};
     }
 
     table::Kernel record(const KernelEntry &kernel) {

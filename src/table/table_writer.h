@@ -21,6 +21,8 @@ struct VariantEntry {
     std::array<int32_t, 3> fixed_threads{};
     uint32_t fixed_shared_bytes = 0;
     uint32_t float_controls = 0;
+    uint32_t least_subgroup_size = 0;
+    table::Product product{};
 };
 
 struct BindingEntry {

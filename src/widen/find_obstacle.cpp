@@ -4,6 +4,7 @@
 #include "ir/errors.h"
 #include "ir/expressions.h"
 #include "ir/forms.h"
+#include "ir/intrinsics.h"
 #include "ir/statements.h"
 
 #include <algorithm>
@@ -19,6 +20,12 @@ std::string obstacle_in_call(const Call *call) {
     }
     if (call->is_intrinsic(Call::gpu_thread_barrier)) {
         return "";
+    }
+    if (intrinsic_of(call) == Intrinsic::Exchange || intrinsic_of(call) == Intrinsic::HasFullSubgroups) {
+        return "its lanes read each other's values";
+    }
+    if (intrinsic_of(call) == Intrinsic::HasMatrices || effect_of(call) == Effect::MatrixAccess) {
+        return "its threads share cooperative matrices";
     }
     const bool has_other_lanes =
         call->is_intrinsic({Call::dynamic_shuffle, Call::extract_bits, Call::concat_bits}) ||

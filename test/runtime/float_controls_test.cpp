@@ -83,7 +83,7 @@ TEST(Specialization, NoSpecializationConstantReachesTheDriver) {
                        {spv::OpSpecConstant, 3, 7, 1},
                        {spv::OpSpecConstantFalse, 4, 8},
                        {spv::OpSpecConstantComposite, 5, 9, 7, 7, 7}});
-        specialize(module, {64, 300}, fuses);
+        specialize(module, {{0, 64}, {1, 300}, {table::fused_multiply_add_id, fuses ? 1 : 0}});
         EXPECT_THAT(
             module.instructions,
             ElementsAre(ElementsAre(spv::OpConstant, 3, 7, 300),

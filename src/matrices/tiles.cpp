@@ -1,0 +1,75 @@
+#include "matrices/tiles.h"
+
+#include "ir/intrinsics.h"
+#include "ir/statements.h"
+
+#include <cstring>
+
+namespace lanewise {
+namespace {
+
+using ProductWords = std::array<int32_t, sizeof(table::Product) / sizeof(int32_t)>;
+
+}  // namespace
+
+Expr MatrixTiles::make() const {
+    const auto words = reinterpret_bits<ProductWords>(static_cast<const table::Product &>(*this));
+    return make_intrinsic(Intrinsic::HasMatrices, Bool(), {words.begin(), words.end()});
+}
+
+std::optional<MatrixTiles> MatrixTiles::match(const Expr &e) {
+    const Call *call = as_intrinsic(e, Intrinsic::HasMatrices);
+    if (!call) {
+        return std::nullopt;
+    }
+    ProductWords words{};
+    for (size_t i = 0; i < words.size(); i++) {
+        words[i] = static_cast<int32_t>(as_const_int(call->args[i]).value_or(0));
+    }
+    return MatrixTiles{reinterpret_bits<table::Product>(words)};
+}
+
+std::optional<MatrixTiles> MatrixTiles::find(const Stmt &kernel) {
+    std::optional<MatrixTiles> tiles;
+    find_statement(kernel, [&](const Stmt &s) {
+        tiles = s.as<IfThenElse>() ? match(s.as<IfThenElse>()->condition) : std::nullopt;
+        return tiles.has_value();
+    });
+    return tiles;
+}
+
+MatrixTiles::Factor MatrixTiles::factor(int which) const {
+    const std::string name = which == 0 ? "a" : "b";
+    const bool along_depth = runs_along_depth[which] != 0;
+    const int per_word = factors[which] == table::Component::Float16 ? 2 : 4;
+    const int side = static_cast<int>(which == 0 ? rows : columns), terms = static_cast<int>(depth);
+    return {"lanewise.tile_" + name,
+            "lanewise.next_" + name,
+            along_depth,
+            per_word,
+            along_depth ? side : terms,
+            (along_depth ? terms : side) / (per_word * chunk_words)};
+}
+
+Type MatrixTiles::sum_type() const {
+    return sums == table::Component::Float32 ? Float(32) : sums == table::Component::Int32 ? Int(32) : UInt(32);
+}
+
+int MatrixTiles::shared_bytes() const {
+    return 4 * (factor(0).lines * factor(0).line_words() + factor(1).lines * factor(1).line_words() +
+                static_cast<int>(band) * band_stride());
+}
+
+table::Component component_of(Type type) {
+    using table::Component;
+    if (type.bits() == 32) {
+        return type.is_float() ? Component::Float32 : type.is_int() ? Component::Int32 : Component::UInt32;
+    }
+    return type.is_float() ? Component::Float16 : type.is_int() ? Component::Int8 : Component::UInt8;
+}
+
+Stmt make_product_step(ProductStep step, const Expr &band) {
+    return Evaluate::make(make_intrinsic(Intrinsic::ProductStep, Int(32), {static_cast<int>(step), band}));
+}
+
+}  // namespace lanewise
