@@ -46,7 +46,7 @@ endif()
 add_executable(shader_statistics_amd64 phones/shader_statistics.cpp)
 target_link_libraries(shader_statistics_amd64 PRIVATE lanewise_runtime_core)
 set(runtime_parts adapter device feature_chain float_controls functions instance loop_canary pipeline
-                  platform spirv_module vulkan ../table/table_reader)
+                  platform spirv_module subgroup_plan vulkan ../table/table_reader)
 list(TRANSFORM runtime_parts REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/runtime/\\0.cpp")
 add_custom_command(
     OUTPUT shader_statistics_arm64 DEPENDS shader_statistics_amd64 COMMAND_EXPAND_LISTS VERBATIM

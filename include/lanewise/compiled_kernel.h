@@ -103,7 +103,8 @@ struct CompiledKernel {
     /// In a block, x to z. Zero stands for a number that is known only at run time.
     std::array<int, 3> threads = {1, 1, 1};
 
-    /// For a block, in the variants that count on no optional feature. Arrays of run-time size are not counted.
+    /// For a block, in the variants that count on no optional feature. Arrays of run-time size are
+    /// not counted.
     int64_t shared_bytes = 0;
     bool has_run_time_shared_bytes = false;
 

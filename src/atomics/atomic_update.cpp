@@ -8,7 +8,8 @@ Stmt AtomicUpdate::make() const {
 
 std::optional<AtomicUpdate> AtomicUpdate::match(const Stmt &s) {
     for (const Intrinsic op : {Intrinsic::AtomicAdd, Intrinsic::AtomicMin, Intrinsic::AtomicMax}) {
-        if (const Call *call = s.as<Evaluate>() ? as_intrinsic(s.as<Evaluate>()->value, op) : nullptr) {
+        if (const Call *call =
+                s.as<Evaluate>() ? as_intrinsic(s.as<Evaluate>()->value, op) : nullptr) {
             return AtomicUpdate{op, *atomic_buffer(call), call->args[1], call->args[2]};
         }
     }
@@ -23,7 +24,9 @@ Expr AtomicUpdate::applied_to(const Expr &old) const {
 
 Expr AtomicUpdate::identity() const {
     const Type type = operand.type();
-    return op == Intrinsic::AtomicAdd ? make_zero(type) : op == Intrinsic::AtomicMin ? type.max() : type.min();
+    return op == Intrinsic::AtomicAdd   ? make_zero(type)
+           : op == Intrinsic::AtomicMin ? type.max()
+                                        : type.min();
 }
 
 }  // namespace lanewise

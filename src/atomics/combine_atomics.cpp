@@ -35,7 +35,8 @@ std::set<std::string> buffers_only_updated(const For *loop) {
     for_each_expression(loop, [&](const Expr &e) {
         if (const auto *load = e.as<Load>()) {
             uses[load->name].insert(std::nullopt);
-        } else if (const std::string *buffer = e.as<Call>() ? atomic_buffer(e.as<Call>()) : nullptr) {
+        } else if (const std::string *buffer =
+                       e.as<Call>() ? atomic_buffer(e.as<Call>()) : nullptr) {
             calls[*buffer]++;
         }
     });
@@ -79,7 +80,8 @@ private:
             known = deferred.emplace(known, *update, fresh_name("partial"));
         }
         const std::string &partial = known->second;
-        return make_store(partial, update->applied_to(make_load(partial, update->operand.type(), 0)), 0);
+        return make_store(partial,
+                          update->applied_to(make_load(partial, update->operand.type(), 0)), 0);
     }
 
     std::set<std::string> buffers_;
@@ -92,9 +94,10 @@ Stmt with_deferred_updates(const For *loop) {
         const Type type = update.operand.type();
         update.operand = make_load(partial, type, 0);
         // If the loop made no update, the index need not be valid.
-        result = make_array(partial, type, MemoryType::Register, 1,
-                            Block::make({make_store(partial, update.identity(), 0), result,
-                                         IfThenElse::make(update.operand != update.identity(), update.make())}));
+        result = make_array(
+            partial, type, MemoryType::Register, 1,
+            Block::make({make_store(partial, update.identity(), 0), result,
+                         IfThenElse::make(update.operand != update.identity(), update.make())}));
     }
     return result;
 }
@@ -115,13 +118,17 @@ private:
         Bindings lets, shared;
         update->operand = lets.bind(update->operand, "operand");
         const Stmt alone = update->make();
-        const Expr agree = lets.bind(make_intrinsic(Intrinsic::SubgroupAgrees, Bool(), {update->index}), "agree");
+        const Expr agree =
+            lets.bind(make_intrinsic(Intrinsic::SubgroupAgrees, Bool(), {update->index}), "agree");
         const Intrinsic reduction = update->op == Intrinsic::AtomicAdd   ? Intrinsic::SubgroupAdd
                                     : update->op == Intrinsic::AtomicMin ? Intrinsic::SubgroupMin
                                                                          : Intrinsic::SubgroupMax;
-        update->operand = shared.bind(make_intrinsic(reduction, update->operand.type(), {update->operand}), "all");
-        const Expr is_chosen = shared.bind(make_intrinsic(Intrinsic::SubgroupElect, Bool(), {}), "is_chosen");
-        return lets.wrap(IfThenElse::make(agree, shared.wrap(IfThenElse::make(is_chosen, update->make())), alone));
+        update->operand = shared.bind(
+            make_intrinsic(reduction, update->operand.type(), {update->operand}), "all");
+        const Expr is_chosen =
+            shared.bind(make_intrinsic(Intrinsic::SubgroupElect, Bool(), {}), "is_chosen");
+        return lets.wrap(IfThenElse::make(
+            agree, shared.wrap(IfThenElse::make(is_chosen, update->make())), alone));
     }
 };
 
@@ -152,7 +159,8 @@ Stmt combine_atomics_in_loops(const Stmt &kernel) {
 }
 
 Stmt combine_atomics_in_subgroups(const Stmt &kernel, const DeviceProfile &device) {
-    if (!device.has_subgroups || BlockShape(kernel).extent(0) == 1 || !find_statement(kernel, is_update).defined()) {
+    if (!device.has_subgroups || BlockShape(kernel).extent(0) == 1 ||
+        !find_statement(kernel, is_update).defined()) {
         return kernel;
     }
     SubgroupCombiner combiner;

@@ -12,7 +12,8 @@ namespace lanewise {
 /// Combines in a register what a serial loop adds to one element, or takes the minimum or maximum
 /// with, and updates the element once, after the loop.
 ///
-/// It leaves alone a loop with a barrier or an exit, and a buffer that the loop uses in another way.
+/// It leaves alone a loop with a barrier or an exit, and a buffer that the loop uses in another
+/// way.
 Stmt combine_atomics_in_loops(const Stmt &kernel);
 
 /// Lets one thread of a subgroup make the update for all, where they turn out to have the same

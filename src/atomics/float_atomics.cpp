@@ -46,8 +46,9 @@ private:
         const Expr element = make_load(update->buffer, type, lets.bind(update->index, "index"));
         update->operand = lets.bind(update->operand, "operand");
         const std::string old = fresh_name("old");
-        return lets.wrap(
-            CompareAndSwapLoop{current_func(), old, element, {}, update->applied_to(Variable::make(type, old))}.make());
+        return lets.wrap(CompareAndSwapLoop{
+            current_func(), old, element, {}, update->applied_to(Variable::make(type, old))}
+                             .make());
     }
 
     std::set<std::string> kept_;
@@ -60,7 +61,8 @@ bool has_float_sums(const Stmt &kernel) {
 }
 
 Stmt expand_float_atomics(const Stmt &kernel, const DeviceProfile &device) {
-    return FloatAtomicExpander(device.has_float_atomics ? buffers_with_only_sums(kernel) : std::set<std::string>())
+    return FloatAtomicExpander(device.has_float_atomics ? buffers_with_only_sums(kernel)
+                                                        : std::set<std::string>())
         .apply(kernel);
 }
 

@@ -11,8 +11,8 @@ namespace lanewise {
 ///     atomic { h[i] = h[i] * 0.5f }     becomes a loop that loads h[i], computes the new value,
 ///                                       and starts again if h[i] has changed in the meantime
 ///
-/// If the device may have float atomics, a sum, minimum or maximum of floats becomes an intrinsic too,
-/// until `expand_float_atomics`.
+/// If the device may have float atomics, a sum, minimum or maximum of floats becomes an intrinsic
+/// too, until `expand_float_atomics`.
 ///
 /// Needs: mutexes removed.
 /// Guarantees: every Atomic node that is left is a CompareAndSwapLoop, on one scalar of any type.

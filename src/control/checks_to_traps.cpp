@@ -100,7 +100,8 @@ Stmt only_checks(const Stmt &s, bool values) {
 /// Every statement gets a prelude of its own, so this mutator has to see each link of a chain.
 class CheckExtractor : public IRMutator {
 public:
-    CheckExtractor(CheckTable *table, bool keeps_checks, std::string func) : table_(table), keeps_checks_(keeps_checks), func_(std::move(func)) {}
+    CheckExtractor(CheckTable *table, bool keeps_checks, std::string func)
+        : table_(table), keeps_checks_(keeps_checks), func_(std::move(func)) {}
 
     Stmt mutate(const Stmt &s) override {
         return with_prelude([&] { return IRMutator::mutate(s); });
@@ -164,8 +165,9 @@ private:
                            }).defined();
         };
         if (any_expression(remove_dead_lets(only_checks(lowered, false)), reads_updated_buffer)) {
-            refuse(op->producer_name, "has an atomic update with a require() or print() of the value that it "
-                                      "updates. Put that into a Func that uses it instead.");
+            refuse(op->producer_name,
+                   "has an atomic update with a require() or print() of the value that it "
+                   "updates. Put that into a Func that uses it instead.");
         }
         return Block::make(remove_dead_lets(only_checks(lowered, true)),
                            CheckExtractor(nullptr, false, func_).mutate(Stmt(op)));
@@ -181,7 +183,8 @@ private:
             add_print(e.as<Call>()->args[0], e.type().lanes(), mask);
             return make_zero(e.type());
         }
-        if (const Call *pair = Call::as_intrinsic(e, {Call::return_second}); pair && is_print(pair->args[0])) {
+        if (const Call *pair = Call::as_intrinsic(e, {Call::return_second});
+            pair && is_print(pair->args[0])) {
             extract(pair->args[0], mask);
             return extract(pair->args[1], mask);
         }
@@ -275,12 +278,14 @@ private:
         if (!table_) {
             return;
         }
-        const std::vector<Stmt> prints = table_->add_print(broadcast_to(extract(text, mask), lanes));
+        const std::vector<Stmt> prints =
+            table_->add_print(broadcast_to(extract(text, mask), lanes));
         for (int lane = 0; lane < lanes; lane++) {
             const Expr is_live = !mask.defined() || mask.type().is_scalar() ? mask
                                  : lanes == 1                               ? any_lane(mask)
                                                                             : lane_of(mask, lane);
-            prelude_.emplace_back(is_live.defined() ? IfThenElse::make(is_live, prints[lane]) : prints[lane]);
+            prelude_.emplace_back(is_live.defined() ? IfThenElse::make(is_live, prints[lane])
+                                                    : prints[lane]);
         }
     }
 

@@ -13,10 +13,12 @@
 
 namespace lanewise {
 
-ControlPasses::ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks, bool can_print)
+ControlPasses::ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks,
+                             bool can_print)
     : features_(features), keeps_checks_(keeps_checks),
       has_prints_(any_expression(kernel, is_print)),
-      has_work_(has_prints_ || has_divergent_barriers(kernel, features) || has_checks_or_exits(kernel)),
+      has_work_(has_prints_ || has_divergent_barriers(kernel, features) ||
+                has_checks_or_exits(kernel)),
       checks_(kernel, features) {
     refuse_printing(kernel, can_print);
 }

@@ -14,8 +14,10 @@ public:
         std::function<void(const Stmt &)> verify;  // may be empty
     };
 
-    /// Rejects: tracing, `print` unless it `can_print`, and a barrier that is not a statement of its own.
-    ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks, bool can_print = false);
+    /// Rejects: tracing, `print` unless it `can_print`, and a barrier that is not a statement of
+    /// its own.
+    ControlPasses(const Stmt &kernel, const ControlFeatures &features, bool keeps_checks,
+                  bool can_print = false);
 
     /// Empty for a kernel without checks, exits, prints or divergent barriers.
     std::vector<Pass> list();

@@ -27,12 +27,15 @@ Stmt PrintLog::lower_prints(const Stmt &kernel) const {
         return map_children(kernel, [&](const Stmt &child) { return lower_prints(child); });
     }
     Bindings lets;
-    const Expr line = lets.bind(
-        make_intrinsic(Intrinsic::AtomicAdd, UInt(32), {Expr(status_buffer), first_word, make_one(UInt(32))}), "line");
+    const Expr line =
+        lets.bind(make_intrinsic(Intrinsic::AtomicAdd, UInt(32),
+                                 {Expr(status_buffer), first_word, make_one(UInt(32))}),
+                  "line");
     std::vector<Stmt> stores;
     for (const Expr &word : print->args) {
         const int place = first_word + 1 + static_cast<int>(stores.size());
-        stores.push_back(make_store(status_buffer, cast<uint32_t>(word), cast<int32_t>(line) * (1 + values_per_line) + place));
+        stores.push_back(make_store(status_buffer, cast<uint32_t>(word),
+                                    cast<int32_t>(line) * (1 + values_per_line) + place));
     }
     return lets.wrap(IfThenElse::make(line < print_log_lines, sequence(stores)));
 }
@@ -40,7 +43,8 @@ Stmt PrintLog::lower_prints(const Stmt &kernel) const {
 Stmt PrintLog::replay(const std::vector<Expr> &texts, const std::string &func) const {
     std::vector<Stmt> cases;
     for (const Expr &text : texts) {
-        cases.push_back(IfThenElse::make(word_of_line(0) == static_cast<int>(cases.size()), print_on_host(text)));
+        cases.push_back(IfThenElse::make(word_of_line(0) == static_cast<int>(cases.size()),
+                                         print_on_host(text)));
     }
     const Expr count = make_load(status_buffer, UInt(32), first_word);
     const std::string line = fresh_name("lanewise.line");
@@ -48,7 +52,8 @@ Stmt PrintLog::replay(const std::vector<Expr> &texts, const std::string &func) c
     const Expr dropped = Call::make(
         type_of<const char *>(), Call::stringify,
         {Expr("Lanewise: dropped "), cast<uint64_t>(count - print_log_lines),
-         Expr(fmt::format(" lines that Func \"{}\" printed. One launch of a kernel keeps {}.\n", func, print_log_lines))},
+         Expr(fmt::format(" lines that Func \"{}\" printed. One launch of a kernel keeps {}.\n",
+                          func, print_log_lines))},
         Call::PureIntrinsic);
     return Block::make(make_loop(line, cast<int32_t>(min(count, print_log_lines)),
                                  LetStmt::make(line_start, start, sequence(cases))),

@@ -39,7 +39,8 @@ public:
             return sequence(pieces);
         }
         if (const auto *let = s.as<LetStmt>()) {
-            return LetStmt::make(let->name, is_exchange(s) ? let->value : guard_value(guard, let->value),
+            return LetStmt::make(let->name,
+                                 is_exchange(s) ? let->value : guard_value(guard, let->value),
                                  repair_inside(s, let->body, guard));
         }
         if (const auto *branch = s.as<IfThenElse>(); branch && uniformity_.of(s).value) {

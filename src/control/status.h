@@ -36,7 +36,8 @@ public:
 
     int status_words() const;
 
-    /// Host code that prints the logged lines, and raises the message of the check in the status buffer, if there is one.
+    /// Host code that prints the logged lines, and raises the message of the check in the status
+    /// buffer, if there is one.
     Stmt report() const;
 
 private:

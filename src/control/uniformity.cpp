@@ -91,8 +91,9 @@ private:
     void analyze_loop(const For *op) {
         if (is_gpu(op->for_type)) {
             Cause cause;
-            const bool is_compared = among_ == Uniformity::Among::Row ? ends_with(op->name, gpu_thread_name(0))
-                                                                      : op->for_type != ForType::GPUBlock;
+            const bool is_compared = among_ == Uniformity::Among::Row
+                                         ? ends_with(op->name, gpu_thread_name(0))
+                                         : op->for_type != ForType::GPUBlock;
             if (is_compared && !is_const_one(extent_of(op))) {
                 cause = "the thread id " + op->name;
             }
@@ -172,7 +173,8 @@ private:
 
 }  // namespace
 
-Uniformity::Uniformity(const Stmt &kernel, const ControlFeatures &features, Among among) : kernel_(kernel) {
+Uniformity::Uniformity(const Stmt &kernel, const ControlFeatures &features, Among among)
+    : kernel_(kernel) {
     Analysis analysis(kernel, features, among);
     analysis.analyze(kernel);
     facts_ = std::move(analysis.facts);

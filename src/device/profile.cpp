@@ -22,7 +22,7 @@ DeviceProfile vulkan(const Target &target) {
                           : target.has_feature(Target::VulkanV12) ? 2
                                                                   : 1;
     device.most_operations = 200'000;
-    // NVIDIA's driver fails to compile a kernel with much more.
+    // NVIDIA's driver fails at half of this, and the runtime then names the Func. Others go on.
     device.most_private_bytes = 32 << 10;
     device.can_print = true;
     device.has_subgroups = device.has_float_atomics = device.has_matrices = true;
@@ -151,7 +151,9 @@ std::optional<DeviceProfile> DeviceProfile::of(DeviceAPI api, const Target &targ
                                                      : FloatMode::Exact;
         device->host_negates_comparisons = target.arch == Target::X86;
         device->disabled_passes = {options.disabled_passes.begin(), options.disabled_passes.end()};
-        const auto is_on = [&](const char *name) { return device->disabled_passes.count(name) == 0; };
+        const auto is_on = [&](const char *name) {
+            return device->disabled_passes.count(name) == 0;
+        };
         device->weighs_widening = is_on(weigh_widening_name);
         device->has_subgroups &= is_on(subgroups_name);
         device->has_float_atomics &= is_on(float_atomics_name);

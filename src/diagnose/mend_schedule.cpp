@@ -26,16 +26,19 @@ Stmt serialize_parallel_loops(const Stmt &s) {
 }  // namespace
 
 std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Function> &outputs,
-                                  const Target &target, const Options &options, MatrixObstacles &obstacles) {
+                                  const Target &target, const Options &options,
+                                  MatrixObstacles &obstacles) {
     const auto profile_of = [&](DeviceAPI api) {
         api = api == DeviceAPI::Default_GPU ? get_default_device_api_for_target(target) : api;
-        return target.supports_device_api(api) ? DeviceProfile::of(api, target, options) : std::nullopt;
+        return target.supports_device_api(api) ? DeviceProfile::of(api, target, options)
+                                               : std::nullopt;
     };
     const auto is_compiled_here = [&](DeviceAPI api) { return profile_of(api).has_value(); };
     // On CUDA, Halide has a lowering of its own for lanes.
     const auto is_mendable_kernel = [&](const For *loop) {
         return loop->for_type == ForType::GPUBlock &&
-               (is_compiled_here(loop->device_api) || !find_statement(loop, is_lane_loop).defined());
+               (is_compiled_here(loop->device_api) ||
+                !find_statement(loop, is_lane_loop).defined());
     };
     const auto has_matrices = [&](DeviceAPI api) {
         const std::optional<DeviceProfile> device = profile_of(api);
@@ -46,9 +49,11 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
     }
     const Environment funcs = build_environment(outputs);
     const Suspects suspects = find_suspects(pipeline, funcs);
-    const bool has_products = may_use_matrices(pipeline, funcs, obstacles) &&
-                              std::any_of(std::begin(all_device_apis), std::end(all_device_apis), has_matrices);
-    if (std::count(options.disabled_passes.begin(), options.disabled_passes.end(), matrices_name) != 0) {
+    const bool has_products =
+        may_use_matrices(pipeline, funcs, obstacles) &&
+        std::any_of(std::begin(all_device_apis), std::end(all_device_apis), has_matrices);
+    if (std::count(options.disabled_passes.begin(), options.disabled_passes.end(), matrices_name) !=
+        0) {
         for (auto &[func, reason] : obstacles) {
             reason = "disabled_passes turns them off";
         }

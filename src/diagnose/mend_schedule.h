@@ -24,6 +24,7 @@ namespace lanewise {
 /// `pipeline` is what Halide made of `outputs`. The result replaces it, and has been through no
 /// custom pass. It is empty if there was nothing to correct.
 std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Function> &outputs,
-                                  const Target &target, const Options &options, MatrixObstacles &obstacles);
+                                  const Target &target, const Options &options,
+                                  MatrixObstacles &obstacles);
 
 }  // namespace lanewise

@@ -33,8 +33,10 @@ using IsOwnerLoop = bool (*)(const Stmt &);
 /// of the loop counters. Branches are ignored, which can only add elements.
 class OwnerMap : public Mutator {
 public:
-    OwnerMap(const Realize *func, Definitions definitions, bool is_in_threads, IsOwnerLoop is_owner_loop)
-        : func_(func), definitions_(std::move(definitions)), is_in_threads_(is_in_threads), is_owner_loop_(is_owner_loop) {
+    OwnerMap(const Realize *func, Definitions definitions, bool is_in_threads,
+             IsOwnerLoop is_owner_loop)
+        : func_(func), definitions_(std::move(definitions)), is_in_threads_(is_in_threads),
+          is_owner_loop_(is_owner_loop) {
         apply(func->body);
     }
 
@@ -56,11 +58,13 @@ private:
     }
 
     Stmt visit(const For *op) override {
-        counters_.push_back({op->name + ".counter", definitions_.upper_bound(extent_of(op)), is_owner_loop_(op)});
+        counters_.push_back(
+            {op->name + ".counter", definitions_.upper_bound(extent_of(op)), is_owner_loop_(op)});
         definitions_.define(op->name, op->min + Variable::make(Int(32), counters_.back().name));
         const ScopedValue<bool> all_threads(is_between_thread_loops_,
-                                            is_owner_loop_(op) ? find_statement(op->body, is_owner_loop_).defined()
-                                                               : is_between_thread_loops_);
+                                            is_owner_loop_(op)
+                                                ? find_statement(op->body, is_owner_loop_).defined()
+                                                : is_between_thread_loops_);
         mutate(op->body);
         counters_.pop_back();
         return op;
@@ -150,7 +154,8 @@ private:
 };
 
 Contains stores_to(const std::string &func) {
-    return Contains([func](const Stmt &s) { return s.as<Provide>() && s.as<Provide>()->name == func; });
+    return Contains(
+        [func](const Stmt &s) { return s.as<Provide>() && s.as<Provide>()->name == func; });
 }
 
 /// `s` with every such loop around a store to `func` made serial.
@@ -162,7 +167,7 @@ Stmt serialize_producer(const Stmt &s, const std::string &func, IsOwnerLoop is_o
         }
         const auto *loop = node.as<For>();
         return is_owner_loop(node) ? with_type(loop, ForType::Serial, rewrite(loop->body))
-                                    : map_children(node, rewrite);
+                                   : map_children(node, rewrite);
     };
     return rewrite(s);
 }
@@ -185,23 +190,30 @@ private:
     }
 
     Stmt visit(const Realize *op) override {
-        const bool is_in_registers = op->memory_type == MemoryType::Register || op->memory_type == MemoryType::Stack;
+        const bool is_in_registers =
+            op->memory_type == MemoryType::Register || op->memory_type == MemoryType::Stack;
         if (!is_in_threads_ && !is_in_registers) {
             return Mutator::visit(op);
         }
         const auto changed = [&](MemoryType memory, const Stmt &body) {
             return Realize::make(op->name, op->types, memory, op->bounds, op->condition, body);
         };
-        const bool is_for_a_row = has_lanes_ && is_computed_by_lanes(op) &&
-                                  (is_in_registers || (op->memory_type != MemoryType::Heap && size_of(op)));
+        const bool is_for_a_row =
+            has_lanes_ && is_computed_by_lanes(op) &&
+            (is_in_registers || (op->memory_type != MemoryType::Heap && size_of(op)));
         const IsOwnerLoop is_owner_loop = is_for_a_row ? is_row_loop : is_thread_loop;
         if (find_statement(op->body, is_owner_loop).defined()) {
-            const Stmt body = is_in_threads_ ? serialize_producer(op->body, op->name, is_owner_loop) : op->body;
+            const Stmt body =
+                is_in_threads_ ? serialize_producer(op->body, op->name, is_owner_loop) : op->body;
             const bool can_be_wrong = !is_in_threads_ || !body.same_as(op->body);
-            if (can_be_wrong &&
-                !OwnerMap(op, definitions_, is_in_threads_, is_owner_loop).has_one_owner_for_each_element()) {
-                const bool is_small = size_of(op).value_or(most_shared_bytes + 1) <= most_shared_bytes;
-                return changed(is_in_threads_ ? op->memory_type : is_small ? MemoryType::GPUShared : MemoryType::Heap, body);
+            if (can_be_wrong && !OwnerMap(op, definitions_, is_in_threads_, is_owner_loop)
+                                     .has_one_owner_for_each_element()) {
+                const bool is_small =
+                    size_of(op).value_or(most_shared_bytes + 1) <= most_shared_bytes;
+                return changed(is_in_threads_ ? op->memory_type
+                               : is_small     ? MemoryType::GPUShared
+                                              : MemoryType::Heap,
+                               body);
             }
         }
         const MemoryType memory = is_for_a_row                    ? MemoryType::Register
@@ -212,7 +224,8 @@ private:
 
     static bool is_computed_by_lanes(const Realize *op) {
         Contains stores = stores_to(op->name);
-        return find_statement(op->body, [&](const Stmt &s) { return is_lane_loop(s) && stores(s); }).defined();
+        return find_statement(op->body, [&](const Stmt &s) { return is_lane_loop(s) && stores(s); })
+            .defined();
     }
 
     /// In bytes, at most.

@@ -4,16 +4,11 @@
 #include "device/profile.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
+#include "ir/kernel_memory.h"
 #include "ir/mutator.h"
-#include "ir/statements.h"
 
 namespace lanewise {
 namespace {
-
-/// "blur" for "blur.3": Halide numbers the allocations in a kernel.
-std::string func_of_allocation(const std::string &name) {
-    return name.substr(0, name.rfind('.'));
-}
 
 class SupportChecker : public Mutator {
 public:
@@ -82,20 +77,13 @@ void refuse_unsupported(const Stmt &kernel, const DeviceProfile &device) {
 }
 
 void refuse_huge_private_arrays(const Stmt &kernel, const DeviceProfile &device) {
-    for_each_statement(kernel, [&](const Stmt &s) {
-        const auto *array = s.as<Allocate>();
-        if (!array || array->memory_type == MemoryType::GPUShared) {
-            return;
-        }
-        // Narrow elements get a word each.
-        const int64_t bytes = int64_t{array->constant_allocation_size()} * std::max(array->type.bytes(), 4);
-        if (bytes > device.most_private_bytes) {
-            refuse(func_of_allocation(array->name),
-                   "needs {} bytes of private memory in each thread, and the limit is {}. Compute it "
-                   "in smaller pieces, or use store_in(MemoryType::Heap).",
-                   bytes, device.most_private_bytes);
-        }
-    });
+    const PrivateArray largest = largest_private_array(kernel);
+    if (largest.bytes > device.most_private_bytes) {
+        refuse(largest.func,
+               "needs {} bytes of private memory in each thread, and the limit is {}. Compute it "
+               "in smaller pieces, or use store_in(MemoryType::Heap).",
+               largest.bytes, device.most_private_bytes);
+    }
 }
 
 }  // namespace lanewise

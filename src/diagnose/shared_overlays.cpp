@@ -35,8 +35,7 @@ private:
     using Mutator::visit;
 
     Stmt visit(const For *op) override {
-        const ScopedValue<bool> in_threads(is_in_threads_,
-                                           is_in_threads_ || is_thread_loop(op));
+        const ScopedValue<bool> in_threads(is_in_threads_, is_in_threads_ || is_thread_loop(op));
         Stmt body = mutate(op->body);
         if (!is_in_threads_ && !is_gpu(op->for_type) && has_statement<Allocate>(body)) {
             Expr mention;

@@ -198,9 +198,9 @@ private:
         const auto is_parallel_loop = [](const Stmt &s) {
             return s.as<For>() && s.as<For>()->for_type == ForType::Parallel;
         };
-        found_.kernels |=
-            find_statement(kernel, is_parallel_loop).defined() ||
- find_statement(kernel, is_lane_loop).defined() || has_doubtful_overlay(kernel);
+        found_.kernels |= find_statement(kernel, is_parallel_loop).defined() ||
+                          find_statement(kernel, is_lane_loop).defined() ||
+                          has_doubtful_overlay(kernel);
     }
 
     void add_asynchronous(const Stmt &s) {

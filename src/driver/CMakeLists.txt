@@ -10,6 +10,7 @@ target_sources(lanewise_compiler PRIVATE
     pass_runner.cpp
     prepare_kernel.cpp
     public_passes.cpp
+    schedule_facts.cpp
     summary.cpp)
 
 if(LANEWISE_VULKAN)

@@ -1,6 +1,5 @@
 #include "driver/compile_pipeline.h"
 
-#include "atomics/race_free.h"
 #include "device/lane_limits.h"
 #include "device/profile.h"
 #include "driver/device_limits.h"
@@ -48,8 +47,10 @@ Stmt legalize_host_loop(const Stmt &loop, const LaneLimits &limits, CompiledKern
 }  // namespace
 
 Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs,
-                      const Target &target, const Options &options, const MatrixObstacles &obstacles) {
-    const std::set<std::string> race_free = find_race_free_funcs(outputs);
+                      const Target &target, const Options &options,
+                      const MatrixObstacles &obstacles) {
+    ScheduleFacts schedule = ScheduleFacts::of(outputs);
+    schedule.matrix_obstacles = obstacles;
     const auto is_kernel = [&](const For *loop) {
         return runs_on_device(loop) || (options.host_lane_limit > 0 && !has_device_loop(loop));
     };
@@ -62,7 +63,7 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
                        DeviceProfile::of(loop->device_api, target, options);
                    device && device->api != DeviceAPI::Vulkan) {
             PassContext context(*device);
-            context.race_free = race_free;
+            context.schedule = schedule;
             context.host = &facts;
             compiled = compile_for_printer(loop, context, report);
         } else {
@@ -74,7 +75,8 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
         return compiled;
     };
     return offload_vulkan_kernels(
-        rewrite_kernels_with_facts(pipeline, is_kernel, compile_unless_vulkan), race_free, obstacles, target, options);
+        rewrite_kernels_with_facts(pipeline, is_kernel, compile_unless_vulkan), schedule, target,
+        options);
 }
 
 }  // namespace lanewise

@@ -30,7 +30,8 @@ private:
         if (!asks_the_device(op)) {
             return Mutator::visit(op);
         }
-        const bool holds = question_in(op, Intrinsic::HasMatrices) ? device_.has_matrices : device_.has_subgroups;
+        const bool holds =
+            question_in(op, Intrinsic::HasMatrices) ? device_.has_matrices : device_.has_subgroups;
         const Stmt arm = holds ? op->then_case : op->else_case;
         return arm.defined() ? mutate(arm) : Evaluate::make(0);
     }
@@ -51,7 +52,9 @@ private:
         return op;
     }
 
-    Stmt visit(const Free *op) override { return used_.count(op->name) != 0 ? op : Evaluate::make(0); }
+    Stmt visit(const Free *op) override {
+        return used_.count(op->name) != 0 ? op : Evaluate::make(0);
+    }
 
     Stmt visit(const Allocate *op) override {
         const Stmt body = mutate(op->body);
@@ -68,10 +71,12 @@ std::vector<DeviceProfile> feature_levels(const Stmt &kernel, const DeviceProfil
     int least_subgroup_size = 0;
     for_each_statement(kernel, [&](const Stmt &s) {
         if (const Call *question = question_in(s, Intrinsic::HasFullSubgroups)) {
-            least_subgroup_size = std::max<int>(least_subgroup_size, as_const_int(question->args[0]).value_or(1));
+            least_subgroup_size =
+                std::max<int>(least_subgroup_size, as_const_int(question->args[0]).value_or(1));
         }
     });
-    const bool uses_subgroups = least_subgroup_size > 0 || !combine_atomics_in_subgroups(kernel, device).same_as(kernel);
+    const bool uses_subgroups =
+        least_subgroup_size > 0 || !combine_atomics_in_subgroups(kernel, device).same_as(kernel);
     const bool uses_float_atomics = device.has_float_atomics && has_float_sums(kernel);
 
     std::vector<DeviceProfile> levels;
@@ -98,7 +103,8 @@ std::vector<DeviceProfile> feature_levels(const Stmt &kernel, const DeviceProfil
 }
 
 Stmt choose_branches(const Stmt &kernel, const DeviceProfile &device) {
-    return find_statement(kernel, asks_the_device).defined() ? BranchChooser(device).apply(kernel) : kernel;
+    return find_statement(kernel, asks_the_device).defined() ? BranchChooser(device).apply(kernel)
+                                                             : kernel;
 }
 
 }  // namespace lanewise

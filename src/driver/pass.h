@@ -3,6 +3,7 @@
 #include "control/control_passes.h"
 #include "device/lane_limits.h"
 #include "device/profile.h"
+#include "driver/schedule_facts.h"
 #include "ir/bindings.h"
 #include "ir/statements.h"
 #include "memory/access_log.h"
@@ -19,8 +20,7 @@ struct PassContext {
     explicit PassContext(DeviceProfile device) : device(std::move(device)) {}
 
     DeviceProfile device;
-    /// The Funcs whose schedules show that they need no atomics.
-    std::set<std::string> race_free;
+    ScheduleFacts schedule;
 
     /// The host's lets around the kernel, if it has a host, and those that passes add inside them.
     const HostFacts *host = nullptr;

@@ -33,6 +33,7 @@
 #include "optimize/compute_in_words.h"
 #include "optimize/delay_stores.h"
 #include "optimize/forward_stores.h"
+#include "optimize/load_ahead.h"
 #include "optimize/loop_over_large_angles.h"
 #include "optimize/loop_over_masked_lanes.h"
 #include "optimize/remove_needless_barriers.h"
@@ -65,7 +66,7 @@ namespace {
 // These take more from the context than the device, or run only for some devices.
 
 Stmt run_remove_needless_atomics(const Stmt &kernel, PassContext &context) {
-    return remove_needless_atomics(kernel, context.race_free);
+    return remove_needless_atomics(kernel, context.schedule.race_free);
 }
 
 Stmt run_coalesce_wide_threads(const Stmt &kernel, const DeviceProfile &device) {
@@ -81,12 +82,17 @@ Stmt run_widen_threads(const Stmt &kernel, PassContext &context) {
     const HostFacts none;
     const HostFacts &host = context.host ? *context.host : none;
     // Checks stand in the way, unless the Target has them dropped.
-    const bool drops_checks = !context.device.keeps_checks && has_checks_or_exits(kernel) && !any_expression(kernel, is_print);
-    const Stmt widened =
-        widen_threads(drops_checks ? remove_dead_lets(checks_to_traps(kernel, nullptr)) : kernel,
-                      context.device, {host.lets(), host.likely_alignments(), context.race_free},
-                      context.host_lets, context.widening);
+    const bool drops_checks = !context.device.keeps_checks && has_checks_or_exits(kernel) &&
+                              !any_expression(kernel, is_print);
+    const Stmt widened = widen_threads(
+        drops_checks ? remove_dead_lets(checks_to_traps(kernel, nullptr)) : kernel, context.device,
+        {host.lets(), host.likely_alignments(), context.schedule.race_free}, context.host_lets,
+        context.widening);
     return context.widening.width > 1 ? widened : kernel;
+}
+
+Stmt run_remove_needless_barriers(const Stmt &kernel, PassContext &context) {
+    return remove_needless_barriers(kernel, context.schedule.pure);
 }
 
 Stmt run_bind_arguments(const Stmt &kernel, PassContext &context) {
@@ -163,7 +169,7 @@ const PassList preparing_passes{
     // After widening, which gives a thread's id another meaning.
     {"reduce_across_lanes", Pass::Optimization, reduce_across_lanes},
     // After all that add barriers or make arrays private, and before one is repaired in vain.
-    {"remove_needless_barriers", Pass::Optimization, remove_needless_barriers},
+    {"remove_needless_barriers", Pass::Optimization, run_remove_needless_barriers},
 };
 
 const PassList vulkan_kernel_passes{
@@ -180,6 +186,8 @@ const PassList vulkan_kernel_passes{
     {"accumulate_in_registers", Pass::Optimization, accumulate_in_registers},
     // While a sine is still one call.
     {"loop_over_large_angles", Pass::Optimization, loop_over_large_angles},
+    // After the accumulators have left the buffers that they were loaded from.
+    {"load_ahead", Pass::Optimization, load_ahead},
 };
 
 const PassList vulkan_feature_passes{
@@ -263,7 +271,8 @@ const PassList printer_passes{
 };
 
 void refuse_unknown_passes(const Options &options) {
-    std::set<std::string> optional{native_float16_name, native_int16_name, weigh_widening_name, subgroups_name, float_atomics_name, matrices_name};
+    std::set<std::string> optional{native_float16_name, native_int16_name,  weigh_widening_name,
+                                   subgroups_name,      float_atomics_name, matrices_name};
     for (const PassList *list :
          {&preparing_passes, &vulkan_kernel_passes, &vulkan_arithmetic_passes,
           &vulkan_variant_passes, &printer_passes}) {

@@ -52,9 +52,11 @@ public:
     void add_all(const PassRunner &common) {
         const std::vector<DeviceProfile> levels = feature_levels(common.kernel(), context_.device);
         for (const DeviceProfile &level : levels) {
-            const std::string prefix = &level == &levels.back() ? "" : fmt::format("level{}.", &level - levels.data());
+            const std::string prefix =
+                &level == &levels.back() ? "" : fmt::format("level{}.", &level - levels.data());
             context_.device = level;
-            product_ = level.has_matrices ? MatrixTiles::find(common.kernel()).value() : MatrixTiles{};
+            product_ =
+                level.has_matrices ? MatrixTiles::find(common.kernel()).value() : MatrixTiles{};
             report_.uses_matrices |= level.has_matrices;
             PassRunner runner = common.fork(prefix);
             runner.run(vulkan_feature_passes, context_);
@@ -72,14 +74,17 @@ private:
             const bool is_fallback = forms.size() > 1 && form.float16_form == Float16Form::Emulated;
             PassRunner arithmetic = level.fork(prefix + (is_fallback ? "emulated." : ""));
             arithmetic.run(vulkan_arithmetic_passes, context_);
-            const std::vector<VariantPlan> plans = plan_variants(arithmetic.kernel(), context_.device, context_.argument_facts);
-            // Unaligned data keeps a kernel busy with other things, so only the best plan gets this.
+            const std::vector<VariantPlan> plans =
+                plan_variants(arithmetic.kernel(), context_.device, context_.argument_facts);
+            // Unaligned data keeps a kernel busy with other things, so only the best plan gets
+            // this.
             if (may_use_int16 && prefers_16_bits(arithmetic.kernel())) {
                 const ScopedValue<bool> fast(context_.device.has_fast_int16, true);
                 add_variant(arithmetic, plans.front());
             }
             for (const VariantPlan &plan : plans) {
-                // Emulated float16 and matrices are bound by their arithmetic, and so not worth a third variant.
+                // Emulated float16 and matrices are bound by their arithmetic, and so not worth a
+                // third variant.
                 if (!((is_fallback || form.has_matrices) && plan.has_subgroup_shuffles)) {
                     add_variant(arithmetic, plan);
                 }
@@ -95,16 +100,19 @@ private:
         const ScopedValue<AccessLog *> log(context_.accesses, &accesses);
         PassRunner variant = arithmetic.fork(fmt::format("variant{}.", kernel_.variants.size()));
         variant.run(vulkan_variant_passes, context_);
-        Shader shader = variant.emit([&](const Stmt &s) { return emit_spirv(s, interface_, device); },
-                                     [&](const std::vector<uint32_t> &spirv) { validate_spirv(spirv, device); });
+        Shader shader = variant.emit(
+            [&](const Stmt &s) { return emit_spirv(s, interface_, device); },
+            [&](const std::vector<uint32_t> &spirv) { validate_spirv(spirv, device); });
 
         kernel_.add_variant({plan, variant.kernel(), shader, device.least_subgroup_size, product_});
         std::vector<std::string> preconditions = names_.describe(plan.assumptions);
         if (device.least_subgroup_size > 1) {
-            preconditions.push_back(fmt::format("subgroups of at least {} threads", device.least_subgroup_size));
+            preconditions.push_back(
+                fmt::format("subgroups of at least {} threads", device.least_subgroup_size));
         }
         if (device.has_matrices) {
-            preconditions.push_back(fmt::format("matrices that divide {} x {} sums of {} terms", product_.band, product_.columns, product_.depth));
+            preconditions.push_back(fmt::format("matrices that divide {} x {} sums of {} terms",
+                                                product_.band, product_.columns, product_.depth));
         }
         report_.variants.resize(kernel_.variants.size());
         report_.variants.back() = {variant.kernel(), std::move(shader.spirv), preconditions,
@@ -145,8 +153,8 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, HostFacts &facts, PassContex
                  [](const std::string &name) { return name != spill_buffer; });
     for (const ShaderVariant &variant : result.variants) {
         if (variant.least_subgroup_size == 0) {
- note_needs(variant.ir, report);
-}
+            note_needs(variant.ir, report);
+        }
     }
     report.features = report.variants.back().features;
     if (context.device.named_device) {
@@ -159,7 +167,7 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, HostFacts &facts, PassContex
 
 }  // namespace
 
-Stmt offload_vulkan_kernels(const Stmt &pipeline, const std::set<std::string> &race_free, const MatrixObstacles &obstacles,
+Stmt offload_vulkan_kernels(const Stmt &pipeline, const ScheduleFacts &schedule,
                             const Target &target, const Options &options) {
     const DeviceProfile device = DeviceProfile::of(DeviceAPI::Vulkan, target, options).value();
     Offloader offloader(target);
@@ -172,9 +180,9 @@ Stmt offload_vulkan_kernels(const Stmt &pipeline, const std::set<std::string> &r
                    target.to_string());
         }
         CompiledKernel report = blank_report(loop);
-        report.no_matrices_because = why_no_matrices(loop, obstacles);
+        report.no_matrices_because = why_no_matrices(loop, schedule.matrix_obstacles);
         PassContext context(device);
-        context.race_free = race_free;
+        context.schedule = schedule;
         const DeviceKernel kernel = compile_for_vulkan(loop, facts, context, report);
         if (options.on_kernel) {
             options.on_kernel(report);

@@ -16,7 +16,7 @@ std::string needs_vulkan(const std::string &what) {
 
 }  // namespace
 
-Stmt offload_vulkan_kernels(const Stmt &pipeline, const std::set<std::string> & /*race_free*/, const MatrixObstacles & /*obstacles*/,
+Stmt offload_vulkan_kernels(const Stmt &pipeline, const ScheduleFacts & /*schedule*/,
                             const Target &target, const Options & /*options*/) {
     if (target.has_feature(Target::Vulkan)) {
         user_error("{}", needs_vulkan("the Target " + target.to_string()));

@@ -19,7 +19,8 @@ private:
             op->index.type() == Int(32) ? forms_of(op->index)[0].range() : range_of(op->index);
         const ConstantInterval bytes =
             elements * type.bytes() + ConstantInterval(0, type.bytes() - 1);
-        accesses.try_emplace(op, AccessRanges::Access{op->name, bytes}).first->second.bytes.include(bytes);
+        accesses.try_emplace(op, AccessRanges::Access{op->name, bytes})
+            .first->second.bytes.include(bytes);
     }
 
     Expr visit(const Load *op) override {

@@ -65,7 +65,8 @@ std::optional<CompareAndSwapLoop> CompareAndSwapLoop::match(const Stmt &s) {
 Stmt MatrixArray::make(const Stmt &body) const {
     // No GPU schedule can ask for Halide's own kind of matrix. The extents are only numbers.
     return make_array(name, Int(32), MemoryType::AMXTile,
-                      {static_cast<int>(use), static_cast<int>(component), static_cast<int>(count)}, body);
+                      {static_cast<int>(use), static_cast<int>(component), static_cast<int>(count)},
+                      body);
 }
 
 std::optional<MatrixArray> MatrixArray::match(const Allocate *array) {
@@ -73,7 +74,8 @@ std::optional<MatrixArray> MatrixArray::match(const Allocate *array) {
         return std::nullopt;
     }
     const auto number = [&](int i) { return as_const_int(array->extents[i]).value_or(0); };
-    return MatrixArray{array->name, static_cast<Use>(number(0)), static_cast<table::Component>(number(1)),
+    return MatrixArray{array->name, static_cast<Use>(number(0)),
+                       static_cast<table::Component>(number(1)),
                        static_cast<table::DeviceConstant>(number(2))};
 }
 

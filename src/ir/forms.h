@@ -30,8 +30,9 @@ inline bool is_barrier(const Stmt &s) {
 /// Whether `s` is a LetStmt of an Intrinsic::Exchange, which stands nowhere else.
 bool is_exchange(const Stmt &s);
 
-/// Whether all threads of a workgroup have to reach `s` together. For an exchange its subgroup would
-/// do, but Vulkan promises that a subgroup comes together after a branch only if the workgroup does.
+/// Whether all threads of a workgroup have to reach `s` together. For an exchange its subgroup
+/// would do, but Vulkan promises that a subgroup comes together after a branch only if the
+/// workgroup does.
 inline bool is_collective_statement(const Stmt &s) {
     return is_barrier(s) || is_exchange(s);
 }

@@ -16,8 +16,8 @@ constexpr int most_expanded_nodes = 100;
 bool is_small_tree(const Expr &e, int &budget) {
     const std::vector<Expr> operands = operands_of(e);
     return --budget >= 0 && std::all_of(operands.begin(), operands.end(), [&](const Expr &operand) {
-               return is_small_tree(operand, budget);
-           });
+        return is_small_tree(operand, budget);
+    });
 }
 
 bool fits_an_index(const LinearForm &form) {
@@ -41,8 +41,9 @@ std::vector<LinearForm> IndexTracker::forms_of(const Expr &index) const {
             const int64_t divisor = remainder ? as_const_int(remainder->b).value_or(0) : 0;
             if (divisor > 0 && form.coefficient_of(Div::make(remainder->a, remainder->b)) ==
                                    divisor * term.coefficient) {
-                const LinearForm parts = as_unknown(Div::make(remainder->a, remainder->b)) * divisor +
-                                         as_unknown(term.unknown);
+                const LinearForm parts =
+                    as_unknown(Div::make(remainder->a, remainder->b)) * divisor +
+                    as_unknown(term.unknown);
                 form = form + (form_of_lane(remainder->a, 0) - parts) * term.coefficient;
             }
         }
@@ -76,7 +77,8 @@ LinearForm IndexTracker::form_of_lane(const Expr &e, int lane) const {
     const bool is_plain = !any_node(e, [](const Expr &node) {
         return is_hazardous(node) || (node.as<Variable>() && node.type().is_vector());
     });
-    return is_plain && !form ? form_of_lane(extract_lane(e, lane), 0) : as_unknown(lane_of(e, lane));
+    return is_plain && !form ? form_of_lane(extract_lane(e, lane), 0)
+                             : as_unknown(lane_of(e, lane));
 }
 
 LinearForm IndexTracker::as_unknown(const Expr &scalar) const {
@@ -97,7 +99,8 @@ Expr IndexTracker::expanded(const Expr &e) const {
 Variation IndexTracker::variation_of(const Expr &e) const {
     Variation all;
     for_each_node(e, [&](const Expr &node) {
-        const Known *known = node.as<Variable>() ? variables_.find(node.as<Variable>()->name) : nullptr;
+        const Known *known =
+            node.as<Variable>() ? variables_.find(node.as<Variable>()->name) : nullptr;
         const Variation own = known                ? known->variation
                               : is_hazardous(node) ? Variation{true, true}
                                                    : Variation{};

@@ -65,7 +65,9 @@ const Description &describe(Intrinsic op) {
 Expr make_intrinsic(Intrinsic op, Type type, const std::vector<Expr> &args) {
     const Description &description = describe(op);
     return Call::make(type, std::string(description.name), args,
-                      description.effect == Effect::None && !description.is_pinned ? Call::PureIntrinsic : Call::Intrinsic);
+                      description.effect == Effect::None && !description.is_pinned
+                          ? Call::PureIntrinsic
+                          : Call::Intrinsic);
 }
 
 std::optional<Intrinsic> intrinsic_of(const Call *call) {

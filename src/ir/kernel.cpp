@@ -84,7 +84,8 @@ Expr BlockShape::row() const {
 }
 
 Expr BlockShape::rows() const {
-    return simplify((loops_[1] ? extent_of(loops_[1]) : 1) * (loops_[2] ? extent_of(loops_[2]) : 1));
+    return simplify((loops_[1] ? extent_of(loops_[1]) : 1) *
+                    (loops_[2] ? extent_of(loops_[2]) : 1));
 }
 
 std::string func_of_loop(const std::string &loop_name) {

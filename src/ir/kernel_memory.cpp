@@ -1,7 +1,9 @@
 #include "ir/kernel_memory.h"
 
+#include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/mutator.h"
+#include "ir/statements.h"
 
 #include <algorithm>
 
@@ -72,6 +74,25 @@ KernelMemory find_kernel_memory(const Stmt &kernel) {
     MemoryFinder finder;
     finder.apply(kernel);
     return std::move(finder.memory);
+}
+
+std::string func_of_allocation(const std::string &name) {
+    return name.substr(0, name.rfind('.'));
+}
+
+PrivateArray largest_private_array(const Stmt &kernel) {
+    PrivateArray largest;
+    for_each_statement(kernel, [&](const Stmt &s) {
+        const auto *array = s.as<Allocate>();
+        if (array && array->memory_type != MemoryType::GPUShared && !MatrixArray::match(array)) {
+            // Narrow elements get a word each.
+            const int64_t bytes =
+                int64_t{array->constant_allocation_size()} * std::max(array->type.bytes(), 4);
+            largest = bytes > largest.bytes ? PrivateArray{func_of_allocation(array->name), bytes}
+                                            : largest;
+        }
+    });
+    return largest;
 }
 
 }  // namespace lanewise

@@ -25,4 +25,14 @@ struct KernelMemory {
 
 KernelMemory find_kernel_memory(const Stmt &kernel);
 
+/// "blur" for "blur.3": Halide numbers the allocations in a kernel.
+std::string func_of_allocation(const std::string &name);
+
+struct PrivateArray {
+    std::string func;
+    int64_t bytes = 0;  ///< In each thread.
+};
+
+PrivateArray largest_private_array(const Stmt &kernel);
+
 }  // namespace lanewise

@@ -9,7 +9,8 @@ Expr or_all_lanes(const Expr &predicate, const Expr &index) {
 
 }  // namespace
 
-Stmt make_loop(const std::string &name, const Expr &extent, const Stmt &body, ForType type, DeviceAPI api) {
+Stmt make_loop(const std::string &name, const Expr &extent, const Stmt &body, ForType type,
+               DeviceAPI api) {
     return For::make(name, 0, extent, type, Partition::Never, api, body);
 }
 

@@ -20,9 +20,10 @@ Expr read_from_lane(const Expr &value, const Expr &lane, int row_length, Binding
     const Expr row_start = thread_in_subgroup() & make_const(UInt(32), -row_length);
     std::vector<Expr> words = to_words(value);
     for (Expr &word : words) {
-        word = lets.bind(make_intrinsic(Intrinsic::Exchange, UInt(32),
-                                        {as_bits_of(UInt(32), word), row_start + cast<uint32_t>(lane)}),
-                         "exchanged");
+        word = lets.bind(
+            make_intrinsic(Intrinsic::Exchange, UInt(32),
+                           {as_bits_of(UInt(32), word), row_start + cast<uint32_t>(lane)}),
+            "exchanged");
     }
     return from_words(value.type(), words);
 }

@@ -13,7 +13,8 @@ Expr read_from_lane(const Expr &value, const Expr &lane, int row_length, Binding
 /// The array that `exchange_through_memory` uses. It needs a word for each thread.
 constexpr char exchange_buffer[] = "lanewise.exchange";
 
-/// Makes each such exchange in `s` without subgroups. `thread` numbers a block's threads row by row.
+/// Makes each such exchange in `s` without subgroups. `thread` numbers a block's threads row by
+/// row.
 Stmt exchange_through_memory(const Stmt &s, const Expr &thread);
 
 }  // namespace lanewise

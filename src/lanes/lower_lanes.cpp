@@ -35,7 +35,8 @@ struct RowArray {
 
     Type type;
     int64_t size;
-    /// Each row has a copy. For an array of the whole block one will do, since rows share no element.
+    /// Each row has a copy. For an array of the whole block one will do, since rows share no
+    /// element.
     Expr copies, copy;
     std::vector<LaneAccess> accesses = {};
     /// An index can't be taken apart if it has a side effect, or loads from such an array itself.
@@ -62,7 +63,8 @@ RowArrays find_row_arrays(const Stmt &kernel) {
         const auto *array = s.as<Allocate>();
         if (array && array->memory_type == MemoryType::Register && has_lanes(s)) {
             arrays[array->name] = {array->type, array->constant_allocation_size() + array->padding,
-                                   is_in_threads ? block.rows() : 1, is_in_threads ? block.row() : 0};
+                                   is_in_threads ? block.rows() : 1,
+                                   is_in_threads ? block.row() : 0};
         }
         is_in_threads = is_in_threads || is_thread_loop(s);
     });
@@ -76,7 +78,8 @@ public:
 
     Expr mutate(const Expr &e) override {
         const ScopedValue<bool> inside(is_inside_, true);
-        const ScopedValue<bool> lazy(is_lazy_, is_lazy_ || Call::as_intrinsic(e, {Call::if_then_else}));
+        const ScopedValue<bool> lazy(is_lazy_,
+                                     is_lazy_ || Call::as_intrinsic(e, {Call::if_then_else}));
         return IndexTracker::mutate(e);
     }
 
@@ -93,7 +96,9 @@ public:
     }
 
 protected:
-    LinearForm this_lane() const { return forms_of(Variable::make(Int(32), gpu_thread_name(0)))[0]; }
+    LinearForm this_lane() const {
+        return forms_of(Variable::make(Int(32), gpu_thread_name(0)))[0];
+    }
 
     /// The lets ahead of the current statement.
     Bindings &ahead() { return *ahead_; }
@@ -128,10 +133,12 @@ private:
     void note(const std::string &name, const Expr &index, bool is_store) {
         if (const auto array = arrays_.find(name); array != arrays_.end()) {
             array->second.has_fixed_index |= any_node(index, [&](const Expr &e) {
-                return has_own_side_effect(e) || (is_load(e) && arrays_.count(e.as<Load>()->name) != 0);
+                return has_own_side_effect(e) ||
+                       (is_load(e) && arrays_.count(e.as<Load>()->name) != 0);
             });
             for (const LinearForm &form : forms_of(index)) {
-                array->second.accesses.push_back({form, this_lane(), is_store, can_come_first(form)});
+                array->second.accesses.push_back(
+                    {form, this_lane(), is_store, can_come_first(form)});
             }
         }
     }
@@ -219,14 +226,16 @@ private:
         const Type type = op->type.element_of();
         if (const std::optional<LinearForm> place = array.stripes.own_place(index, this_lane())) {
             const Expr last = static_cast<int>(array.stripes.places(array.size)) - 1;
-            return make_load(op, type, is_const_one(op->predicate) ? place->expr()
-                                                                   : clamp(place->expr(), 0, last));
+            return make_load(op, type,
+                             is_const_one(op->predicate) ? place->expr()
+                                                         : clamp(place->expr(), 0, last));
         }
         const Stripes::Source source = array.stripes.source_of(index, array.size).value();
         const Expr lane = ahead().bind(source.lane, "lane");
         Expr value;
         for (const auto &[place, condition] : source.candidates) {
-            const Expr read = read_from_lane(make_load(op, type, place), lane, row_length_, ahead());
+            const Expr read =
+                read_from_lane(make_load(op, type, place), lane, row_length_, ahead());
             value = value.defined() ? Select::make(condition, read, value) : read;
         }
         return value;
@@ -259,9 +268,9 @@ private:
         }
         const RowArray &array = found->second;
         const Expr value = mutate(op->value), predicate = mutate(op->predicate);
-        return is_shared(array)
-                   ? make_store(shared_name(op->name), value, shared_index(array, op->index), predicate)
-                   : make_store(op, value, own_index(array, op->index), predicate);
+        return is_shared(array) ? make_store(shared_name(op->name), value,
+                                             shared_index(array, op->index), predicate)
+                                : make_store(op, value, own_index(array, op->index), predicate);
     }
 
     const RowArrays &arrays_;
@@ -359,7 +368,8 @@ Stmt lower_lanes(const Stmt &original, const DeviceProfile &device) {
         }
     }
     return has_shuffles && !has_copies
-               ? add_shared_array(result, exchange_buffer, UInt(32), simplify(block.rows() * row_length), several)
+               ? add_shared_array(result, exchange_buffer, UInt(32),
+                                  simplify(block.rows() * row_length), several)
                : result;
 }
 

@@ -33,7 +33,8 @@ Stmt number_by_subgroup(const Stmt &kernel, const DeviceProfile &device) {
             return flatten_threads(loop->body);
         }
         return make_loop("lanewise.all" + gpu_thread_name(0), block.size().value(),
-                         ids.wrap(flatten_threads(loop->body)), ForType::GPUThread, loop->device_api);
+                         ids.wrap(flatten_threads(loop->body)), ForType::GPUThread,
+                         loop->device_api);
     };
     return flatten_threads(kernel);
 }

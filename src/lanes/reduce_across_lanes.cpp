@@ -42,11 +42,15 @@ struct SerialReduction {
     Expr total;
     Expr term;  ///< With the lets around it.
 
-    Expr combine(const Expr &a, const Expr &b) const { return with_operands(store->value, {a, b}, 1); }
+    Expr combine(const Expr &a, const Expr &b) const {
+        return with_operands(store->value, {a, b}, 1);
+    }
 
     Expr identity() const {
         const Type type = term.type();
-        return store->value.as<Add>() ? make_zero(type) : store->value.as<Min>() ? type.max() : type.min();
+        return store->value.as<Add>()   ? make_zero(type)
+               : store->value.as<Min>() ? type.max()
+                                        : type.min();
     }
 
     static std::optional<SerialReduction> match(const For *loop) {
@@ -79,7 +83,8 @@ struct SerialReduction {
 /// Rewrites one branch that only the first thread of each row takes.
 class BranchHelper {
 public:
-    BranchHelper(const IfThenElse *branch, const KernelMemory &memory, const AccessRanges &ranges, int helpers)
+    BranchHelper(const IfThenElse *branch, const KernelMemory &memory, const AccessRanges &ranges,
+                 int helpers)
         : branch_(branch), memory_(memory), ranges_(ranges), helpers_(helpers) {}
 
     Stmt rewrite() {
@@ -96,7 +101,8 @@ public:
 private:
     Stmt in_branch(const Stmt &s) {
         const auto *inner = s.as<IfThenElse>();
-        if (s.as<Store>() || s.as<For>() || s.as<Atomic>() || (inner && inner->else_case.defined())) {
+        if (s.as<Store>() || s.as<For>() || s.as<Atomic>() ||
+            (inner && inner->else_case.defined())) {
             for_each_statement(s, [&](const Stmt &node) {
                 if (node.as<Store>()) {
                     stored_.push_back(ranges_.of(node.get()));
@@ -137,9 +143,10 @@ private:
                 return has_own_side_effect(e);
             }
             return !(is_shared(load->name) || memory_.find_buffer(load->name)) ||
-                   std::any_of(stored_.begin(), stored_.end(), [&](const AccessRanges::Access &store) {
-                       return store.overlaps(ranges_.of(load));
-                   });
+                   std::any_of(stored_.begin(), stored_.end(),
+                               [&](const AccessRanges::Access &store) {
+                                   return store.overlaps(ranges_.of(load));
+                               });
         };
         const auto reads_shared = [&](const Expr &e) {
             return is_load(e) && is_shared(e.as<Load>()->name);
@@ -178,18 +185,20 @@ private:
         for (int distance = 1; distance < helpers_; distance *= 2) {
             const Expr partner =
                 (make_intrinsic(Intrinsic::ThreadInSubgroup, UInt(32), {}) ^ distance) & (size - 1);
-            const Expr other =
-                rounds.bind(make_intrinsic(Intrinsic::Exchange, type, {total, partner}), "exchanged");
-            total = rounds.bind(select(distance < count, reduction.combine(total, other), total), "total");
+            const Expr other = rounds.bind(
+                make_intrinsic(Intrinsic::Exchange, type, {total, partner}), "exchanged");
+            total = rounds.bind(select(distance < count, reduction.combine(total, other), total),
+                                "total");
         }
         help_.push_back(lets.wrap(Block::make(
             {set_result(reduction.identity()),
              IfThenElse::make(helper < count, substitute(gpu_thread_name(0), 0, on_path(share))),
              rounds.wrap(set_result(total))})));
-        return IfThenElse::make(
-            has_subgroups(),
-            make_store(reduction.store, reduction.combine(reduction.total, result), reduction.store->index),
-            loop);
+        return IfThenElse::make(has_subgroups(),
+                                make_store(reduction.store,
+                                           reduction.combine(reduction.total, result),
+                                           reduction.store->index),
+                                loop);
     }
 
     const IfThenElse *branch_;
@@ -216,7 +225,8 @@ Stmt reduce_across_lanes(const Stmt &kernel, const DeviceProfile &device) {
     const int helpers = std::min(block.extent(0) & -block.extent(0), most_helpers);
     Contains has_candidate(is_first_lanes_loop);
     if (!device.has_subgroups || device.float_mode == FloatMode::Strict || !block.size() ||
-        helpers < least_helpers || !has_candidate(kernel) || find_statement(kernel, is_early_exit).defined()) {
+        helpers < least_helpers || !has_candidate(kernel) ||
+        find_statement(kernel, is_early_exit).defined()) {
         return kernel;
     }
     const Stmt renamed = with_unique_names(kernel);
@@ -228,8 +238,9 @@ Stmt reduce_across_lanes(const Stmt &kernel, const DeviceProfile &device) {
         if (!has_candidate(s) || uniformity.of(s).control) {
             return s;
         }
-        return is_first_lanes_loop(s) ? BranchHelper(s.as<IfThenElse>(), memory, ranges, helpers).rewrite()
-                                      : map_children(s, rewrite);
+        return is_first_lanes_loop(s)
+                   ? BranchHelper(s.as<IfThenElse>(), memory, ranges, helpers).rewrite()
+                   : map_children(s, rewrite);
     };
     const Stmt result = rewrite(renamed);
     return result.same_as(renamed) ? kernel : result;

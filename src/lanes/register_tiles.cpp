@@ -64,7 +64,8 @@ std::optional<Gaps> widest_gaps(const std::vector<LinearForm> &indices) {
         for (auto index = indices.begin(); index != indices.end() && gaps.used < *period; ++index) {
             gaps.used = std::max(gaps.used, divide(*index, *period).remainder.range().max + 1);
         }
-        if (gaps.used < gaps.period && (!best || gaps.used * best->period < best->used * gaps.period)) {
+        if (gaps.used < gaps.period &&
+            (!best || gaps.used * best->period < best->used * gaps.period)) {
             best = gaps;
         }
     }

@@ -34,7 +34,8 @@ int64_t Stripes::places(int64_t size) const {
     return (size + width * lanes - 1) / (width * lanes) * width;
 }
 
-std::optional<LinearForm> Stripes::own_place(const LinearForm &index, const LinearForm &lane) const {
+std::optional<LinearForm> Stripes::own_place(const LinearForm &index,
+                                             const LinearForm &lane) const {
     const LinearDivision parts = divide(index - lane * width, width * lanes);
     return is_below(lane, lanes) && is_below(parts.remainder, width)
                ? std::optional(parts.quotient * width + parts.remainder)
@@ -45,7 +46,8 @@ std::optional<Stripes::Source> Stripes::source_of(const LinearForm &index, int64
     const int64_t round = width * lanes;
     // Whole rounds that all lanes agree on don't add to the candidates.
     LinearForm rounds =
-        divide(index.part([](const LinearForm::Term &term) { return !term.variation.by_lane; }), round)
+        divide(index.part([](const LinearForm::Term &term) { return !term.variation.by_lane; }),
+               round)
             .quotient;
     ConstantInterval range = (index - rounds * round).range();
     if (!range.is_bounded() || range.max - range.min >= size) {

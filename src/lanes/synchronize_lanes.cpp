@@ -60,7 +60,8 @@ private:
         for_each_statement(s, [&](const Stmt &node) {
             if (const auto *own = node.as<Realize>()) {
                 inner.insert(own->name);
-            } else if (const auto *store = node.as<Provide>(); store && inner.count(store->name) == 0) {
+            } else if (const auto *store = node.as<Provide>();
+                       store && inner.count(store->name) == 0) {
                 (copied_.contains(store->name) ? for_each_lane : for_the_row) = true;
             }
         });

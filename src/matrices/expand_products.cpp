@@ -45,23 +45,32 @@ private:
         }
         const Expr rows = static_cast<int>(tiles_.rows), columns = static_cast<int>(tiles_.columns);
         Bindings lets;
-        const Expr subgroup = cast<int32_t>(make_intrinsic(Intrinsic::SubgroupInBlock, UInt(32), {}));
+        const Expr subgroup =
+            cast<int32_t>(make_intrinsic(Intrinsic::SubgroupInBlock, UInt(32), {}));
         const Expr size = cast<int32_t>(make_intrinsic(Intrinsic::SubgroupSize, UInt(32), {}));
         const Expr across = lets.bind(unsigned_quotient(columns, across_ * columns_), "across");
         const Expr used = lets.bind(across * unsigned_quotient(rows, down_ * rows_), "used");
         const Expr grid_row = lets.bind(unsigned_quotient(subgroup, across), "grid_row");
         first_[0] = lets.bind(grid_row * down_ * rows_, "first_row");
         first_[1] = lets.bind((subgroup - grid_row * across) * across_ * columns_, "first_column");
-        has_work_ = lets.bind(used * size == static_cast<int>(tiles_.threads) || subgroup < used, "has_work");
+        has_work_ = lets.bind(used * size == static_cast<int>(tiles_.threads) || subgroup < used,
+                              "has_work");
 
         Stmt body = mutate(op->then_case);
-        body = MatrixArray{sums, MatrixArray::Sums, tiles_.sums, DeviceConstant::MatricesInAll}.make(body);
-        body = MatrixArray{operands[0], MatrixArray::Left, tiles_.factors[0], DeviceConstant::MatricesDown}.make(body);
-        body = MatrixArray{operands[1], MatrixArray::Right, tiles_.factors[1], DeviceConstant::MatricesAcross}.make(body);
+        body =
+            MatrixArray{sums, MatrixArray::Sums, tiles_.sums, DeviceConstant::MatricesInAll}.make(
+                body);
+        body = MatrixArray{operands[0], MatrixArray::Left, tiles_.factors[0],
+                           DeviceConstant::MatricesDown}
+                   .make(body);
+        body = MatrixArray{operands[1], MatrixArray::Right, tiles_.factors[1],
+                           DeviceConstant::MatricesAcross}
+                   .make(body);
         for (const int which : {0, 1}) {
             const MatrixTiles::Factor factor = tiles_.factor(which);
-            const int chunks = factor.chunks_per_thread(static_cast<int>(tiles_.threads));
-            body = make_array(factor.next, UInt(32), MemoryType::Register, chunks * MatrixTiles::chunk_words, body);
+            const int pieces = factor.pieces_per_thread(static_cast<int>(tiles_.threads));
+            body = make_array(factor.next, UInt(32), MemoryType::Register,
+                              pieces * factor.piece_words(), body);
         }
         return IfThenElse::make(op->condition, lets.wrap(body), op->else_case);
     }
@@ -71,13 +80,15 @@ private:
         if (op->name != tiles_.factor(0).next && op->name != tiles_.factor(1).next) {
             return op;
         }
-        constexpr int words = MatrixTiles::chunk_words;
+        const int per_word = tiles_.factor(0).elements_per_word;
         const auto *index = op->index.as<Ramp>();
-        if (!index || index->lanes != tiles_.factor(0).elements_per_chunk() || !is_const_one(op->predicate)) {
-            internal_error("this does not store a whole chunk of a matrix: {}", Stmt(op));
+        if (!index || index->lanes % per_word != 0 || !is_const_one(op->predicate)) {
+            internal_error("this does not store whole words of a matrix: {}", Stmt(op));
         }
+        const int words = index->lanes / per_word;
+        const Expr first = simplify(index->base / per_word);
         return make_store(op, Reinterpret::make(UInt(32, words), op->value),
-                          Ramp::make(simplify(index->base / (index->lanes / words)), 1, words));
+                          words == 1 ? first : Ramp::make(first, 1, words));
     }
 
     Stmt visit(const Evaluate *op) override {
@@ -91,14 +102,16 @@ private:
                 return make_statement(Intrinsic::MatrixZero, {Expr(sums), i});
             });
         }
-        return IfThenElse::make(has_work_, step == ProductStep::Multiply ? multiply() : store_band(call->args[1]));
+        return IfThenElse::make(
+            has_work_, step == ProductStep::Multiply ? multiply() : store_band(call->args[1]));
     }
 
     /// Loads the subgroup's matrix number `i` of a factor, from the term `term` on.
     Stmt load(int which, const Expr &i, const Expr &term) const {
         const MatrixTiles::Factor factor = tiles_.factor(which);
         const Expr side = first_[which] + i * (which == 0 ? rows_ : columns_);
-        const Expr line = factor.runs_along_depth ? side : term, place = factor.runs_along_depth ? term : side;
+        const Expr line = factor.runs_along_depth ? side : term,
+                   place = factor.runs_along_depth ? term : side;
         const bool is_by_columns = factor.runs_along_depth == (which == 1);
         return make_statement(Intrinsic::MatrixLoad,
                               {Expr(operands[which]), i, Expr(factor.shared),
@@ -107,27 +120,37 @@ private:
     }
 
     Stmt multiply() const {
-        return unrolled(unsigned_quotient(static_cast<int>(tiles_.depth), depth_), [&](const Expr &k) {
-            const Stmt left = unrolled(down_, [&](const Expr &i) { return load(0, i, k * depth_); });
-            return Block::make(left, unrolled(across_, [&](const Expr &j) {
-                return Block::make(load(1, j, k * depth_), unrolled(down_, [&](const Expr &i) {
-                    return make_statement(Intrinsic::MatrixMultiplyAdd,
-                                          {Expr(sums), i * across_ + j, Expr(operands[0]), i, Expr(operands[1]), j});
-                }));
-            }));
-        });
+        return unrolled(
+            unsigned_quotient(static_cast<int>(tiles_.depth), depth_), [&](const Expr &k) {
+                const Stmt left =
+                    unrolled(down_, [&](const Expr &i) { return load(0, i, k * depth_); });
+                return Block::make(
+                    left, unrolled(across_, [&](const Expr &j) {
+                        return Block::make(
+                            load(1, j, k * depth_), unrolled(down_, [&](const Expr &i) {
+                                return make_statement(Intrinsic::MatrixMultiplyAdd,
+                                                      {Expr(sums), i * across_ + j,
+                                                       Expr(operands[0]), i, Expr(operands[1]), j});
+                            }));
+                    }));
+            });
     }
 
     Stmt store_band(const Expr &band) const {
         const int band_rows = static_cast<int>(tiles_.band);
         return unrolled(down_, [&](const Expr &i) {
             const Expr row = first_[0] + i * rows_ - band * band_rows;
-            return IfThenElse::make(0 <= row && row < band_rows, unrolled(across_, [&](const Expr &j) {
-                return make_statement(Intrinsic::MatrixStore,
-                                      {Expr(sums), i * across_ + j, Expr(MatrixTiles::band_array),
-                                       row * tiles_.band_stride() + first_[1] + j * columns_,
-                                       tiles_.band_stride(), const_false()});
-            }));
+            return IfThenElse::make(
+                0 <= row && row < band_rows,
+                unrolled(
+                    across_,
+                    [&](const Expr &j) {
+                        return make_statement(
+                            Intrinsic::MatrixStore,
+                            {Expr(sums), i * across_ + j, Expr(MatrixTiles::band_array),
+                             row * tiles_.band_stride() + first_[1] + j * columns_,
+                             tiles_.band_stride(), const_false()});
+                    }));
         });
     }
 
@@ -157,9 +180,10 @@ Stmt expand_products(const Stmt &kernel) {
     Stmt result = ProductExpander(*tiles).apply(kernel);
     for (const int which : {0, 1}) {
         const MatrixTiles::Factor factor = tiles->factor(which);
-        result = add_shared_array(result, factor.shared, UInt(32), factor.lines * factor.line_words(), true);
+        result = add_shared_array(result, factor.shared, UInt(32),
+                                  factor.lines * factor.line_words(), true);
     }
-    return add_shared_array(result, MatrixTiles::band_array, tiles->sum_type(),
+    return add_shared_array(result, MatrixTiles::band_array, type_of_component(tiles->sums),
                             static_cast<int>(tiles->band) * tiles->band_stride(), true);
 }
 

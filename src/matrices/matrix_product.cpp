@@ -61,8 +61,9 @@ public:
     /// `e` without the widening casts, lets and inlined calls at its top.
     Expr narrowest(const Expr &e) {
         const Expr top = opened(e);
-        if (const auto *cast = top.as<Cast>(); cast && cast->type.can_represent(cast->value.type()) &&
-                                               cast->type.is_float() == cast->value.type().is_float()) {
+        if (const auto *cast = top.as<Cast>();
+            cast && cast->type.can_represent(cast->value.type()) &&
+            cast->type.is_float() == cast->value.type().is_float()) {
             return narrowest(cast->value);
         }
         return top.type().bits() > (top.type().is_float() ? 16 : 8) && is_inlined(top)
@@ -102,7 +103,8 @@ private:
 /// Halide may compute a Func beyond what is valid, and then clamps the indices that come from it.
 bool has_index_from_a_func(const Expr &e) {
     return any_node(substitute_in_all_lets(e), [](const Expr &node) {
-        const std::vector<Expr> indices = calls_a_func(node) ? node.as<Call>()->args : std::vector<Expr>();
+        const std::vector<Expr> indices =
+            calls_a_func(node) ? node.as<Call>()->args : std::vector<Expr>();
         return std::any_of(indices.begin(), indices.end(),
                            [](const Expr &index) { return any_node(index, calls_a_func); });
     });
@@ -143,9 +145,10 @@ MatrixProduct MatrixProduct::of(const Function &sums, const IsStored &is_stored)
     const std::vector<Expr> operands = operands_of(product);
     const Expr a = inliner.narrowest(operands[0]), b = inliner.narrowest(operands[1]);
     if (!are_matrix_types(sums.output_types()[0], product.type(), a.type(), b.type())) {
-        throw Obstacle{fmt::format("it multiplies {} by {} in {}. They take float16 or 8-bit factors "
-                                   "that are cast to the 32 bits of the sums",
-                                   a.type(), b.type(), product.type())};
+        throw Obstacle{
+            fmt::format("it multiplies {} by {} in {}. They take float16 or 8-bit factors "
+                        "that are cast to the 32 bits of the sums",
+                        a.type(), b.type(), product.type())};
     }
     for (size_t i = 0; i < update.args().size(); i++) {
         if (!equal(update.args()[i], Variable::make(Int(32), sums.args()[i]))) {
@@ -156,15 +159,18 @@ MatrixProduct MatrixProduct::of(const Function &sums, const IsStored &is_stored)
         !sums.definition().specializations().empty()) {
         throw Obstacle{"it has a where() or a specialize()"};
     }
-    const MatrixProduct result{sums, inliner.inlined(sums.values()[0]), {inliner.inlined(a), inliner.inlined(b)}};
+    const MatrixProduct result{
+        sums, inliner.inlined(sums.values()[0]), {inliner.inlined(a), inliner.inlined(b)}};
     for (const Expr &e : {result.initial, result.factors[0], result.factors[1]}) {
         const auto is_special = [&](const Expr &node) {
             const auto *call = node.as<Call>();
-            return call && (call->name == sums.name() || call->is_intrinsic({Call::require, Call::undef}) ||
-                            (call->call_type != Call::Halide && has_own_side_effect(node)));
+            return call &&
+                   (call->name == sums.name() || call->is_intrinsic({Call::require, Call::undef}) ||
+                    (call->call_type != Call::Halide && has_own_side_effect(node)));
         };
         if (any_node(e, is_special) || has_index_from_a_func(e)) {
-            throw Obstacle{"one of its values has a check, a side effect, or an index that is read from a Func"};
+            throw Obstacle{"one of its values has a check, a side effect, or an index that is read "
+                           "from a Func"};
         }
     }
     return result;

@@ -26,7 +26,8 @@ struct MatrixProduct {
     /// Its expressions call only the Funcs that `is_stored` accepts. The others are inlined.
     ///
     /// Needs: `is_sum_of_products(sums)`. Throws an Obstacle.
-    static MatrixProduct of(const Function &sums, const std::function<bool(const Function &)> &is_stored);
+    static MatrixProduct of(const Function &sums,
+                            const std::function<bool(const Function &)> &is_stored);
 };
 
 /// Whether the one update of `func` adds a product to each element, of whatever types.

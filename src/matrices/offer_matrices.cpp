@@ -56,10 +56,12 @@ Stmt consumer_in(const Stmt &site, const std::string &sums) {
     };
     Stmt consumer = strip(site);
     for_each_expression(consumer, [&](const Expr &e) {
-        if (const auto *call = e.as<Call>(); call && call->name != sums && produced.count(call->name) != 0) {
-            throw Obstacle{fmt::format("its consumer also needs {}, which is computed inside the same "
-                                       "loops. Inline that Func, or give it compute_root()",
-                                       call->name)};
+        if (const auto *call = e.as<Call>();
+            call && call->name != sums && produced.count(call->name) != 0) {
+            throw Obstacle{
+                fmt::format("its consumer also needs {}, which is computed inside the same "
+                            "loops. Inline that Func, or give it compute_root()",
+                            call->name)};
         }
     });
     return consumer;
@@ -68,7 +70,8 @@ Stmt consumer_in(const Stmt &site, const std::string &sums) {
 /// Makes a consumer read the sums of one band, and do nothing for the others.
 class BandReader : public Mutator {
 public:
-    BandReader(const MatrixProduct &product, const BlockProduct &block, const Environment &funcs, Expr band)
+    BandReader(const MatrixProduct &product, const BlockProduct &block, const Environment &funcs,
+               Expr band)
         : product_(product), block_(block), funcs_(funcs), band_(std::move(band)) {}
 
 private:
@@ -85,7 +88,8 @@ private:
 
     Stmt visit(const Provide *op) override {
         if (!funcs_.at(op->name).is_pure()) {
-            throw Obstacle{fmt::format("its consumer {} has an update. Read it through in()", op->name)};
+            throw Obstacle{
+                fmt::format("its consumer {} has an update. Read it through in()", op->name)};
         }
         const ScopedValue<bool> in_store(is_in_store_, true);
         inner_lets_.clear();
@@ -96,11 +100,13 @@ private:
         }
         const Expr row = std::exchange(row_, {});
         if (!row.defined()) {
-            throw Obstacle{fmt::format("{} is computed in the same loops, and does not use it", op->name)};
+            throw Obstacle{
+                fmt::format("{} is computed in the same loops, and does not use it", op->name)};
         }
         const Stmt store = Provide::make(op->name, values, op->args, op->predicate);
-        return block_.tiles.band == block_.tiles.rows ? store
-                                                      : IfThenElse::make(row / band_rows() == band_, store);
+        return block_.tiles.band == block_.tiles.rows
+                   ? store
+                   : IfThenElse::make(row / band_rows() == band_, store);
     }
 
     Expr visit(const Call *op) override {
@@ -119,8 +125,10 @@ private:
             throw Obstacle{"its consumer combines several of its rows"};
         }
         row_ = row;
-        const Expr index = (row - band_ * band_rows()) * block_.tiles.band_stride() + block_.sides[1].place_of(point);
-        const Expr sum = cast(op->type, make_load(MatrixTiles::band_array, block_.tiles.sum_type(), index));
+        const Expr index = (row - band_ * band_rows()) * block_.tiles.band_stride() +
+                           block_.sides[1].place_of(point);
+        const Expr sum = cast(op->type, make_load(MatrixTiles::band_array,
+                                                  type_of_component(block_.tiles.sums), index));
         return is_const_zero(product_.initial) ? sum : substitute(point, product_.initial) + sum;
     }
 
@@ -188,20 +196,26 @@ private:
         std::vector<Axis::Dimension> region;
         for (size_t i = 0; i < sums.args().size(); i++) {
             const bool is_bounded = i < box.size() && box[i].is_bounded();
-            const Expr extent = is_bounded ? definitions_.expand(box[i].max - box[i].min + 1) : Expr();
+            const Expr extent =
+                is_bounded ? definitions_.expand(box[i].max - box[i].min + 1) : Expr();
             const std::optional<int64_t> room =
-                is_bounded ? definitions_.upper_bound(bound_correlated_differences(extent)) : std::nullopt;
+                is_bounded ? definitions_.upper_bound(bound_correlated_differences(extent))
+                           : std::nullopt;
             if (!room || *room < 1) {
-                throw Obstacle{fmt::format("a block's part of it has no fixed size along {}", sums.args()[i])};
+                throw Obstacle{
+                    fmt::format("a block's part of it has no fixed size along {}", sums.args()[i])};
             }
-            region.push_back({sums.args()[i], lets.bind(simplify(remove_likelies(box[i].min)), "lanewise.first"),
+            region.push_back({sums.args()[i],
+                              lets.bind(remove_likelies(box[i].min), "lanewise.first"),
+                              lets.bind(remove_likelies(box[i].max), "lanewise.last"),
                               lets.bind(extent, "lanewise.extent"), static_cast<int>(*room)});
         }
         return region;
     }
 
     /// `work` of the thread's number, in loops over all of the block's threads.
-    Stmt in_all_threads(const std::vector<int> &counts, const std::function<Stmt(const Expr &)> &work) const {
+    Stmt in_all_threads(const std::vector<int> &counts,
+                        const std::function<Stmt(const Expr &)> &work) const {
         std::vector<std::string> names(counts.size());
         Expr thread = 0;
         for (size_t d = counts.size(); d-- > 0;) {
@@ -226,15 +240,16 @@ private:
         const Stmt consumer = consumer_in(site, sums.name());
         const std::vector<int> counts = thread_counts(kernel_, {});
         if (thread_counts(consumer, definitions_).size() != counts.size()) {
-            throw Obstacle{"its consumer has fewer loops over threads than another stage of the kernel"};
+            throw Obstacle{
+                "its consumer has fewer loops over threads than another stage of the kernel"};
         }
         int64_t threads = 1;
         for (const int count : counts) {
             threads = std::min<int64_t>(threads * count, 1 << 20);
         }
         Bindings lets;
-        const BlockProduct block =
-            BlockProduct::plan(product, region_read_by(consumer, sums, lets), static_cast<int>(threads));
+        const BlockProduct block = BlockProduct::plan(product, region_read_by(consumer, sums, lets),
+                                                      static_cast<int>(threads));
 
         const std::string name = fresh_name("lanewise.band");
         const Expr band = Variable::make(Int(32), name);
@@ -242,8 +257,9 @@ private:
             counts, [&](const Expr &) { return make_product_step(ProductStep::StoreBand, band); });
         const Stmt all = Block::make(
             in_all_threads(counts, [&](const Expr &thread) { return block.accumulate(thread); }),
-            make_loop(name, static_cast<int>(block.tiles.rows / block.tiles.band),
-                      Block::make(hand_over, BandReader(product, block, funcs_, band).apply(consumer))));
+            make_loop(
+                name, static_cast<int>(block.tiles.rows / block.tiles.band),
+                Block::make(hand_over, BandReader(product, block, funcs_, band).apply(consumer))));
         has_product_ = true;
         obstacles_.erase(sums.name());
         return IfThenElse::make(block.tiles.make(), with_unique_names(lets.wrap(all)), site);
@@ -286,7 +302,8 @@ bool may_use_matrices(const Stmt &pipeline, const Environment &funcs, MatrixObst
 }
 
 Stmt offer_matrices(const Stmt &pipeline, const Environment &funcs,
-                    const std::function<bool(const For *)> &is_candidate, MatrixObstacles &obstacles) {
+                    const std::function<bool(const For *)> &is_candidate,
+                    MatrixObstacles &obstacles) {
     const std::set<std::string> stored = funcs_produced_in(pipeline);
     return rewrite_kernels(pipeline, is_candidate, [&](const For *kernel) {
         return ProductFinder(kernel, funcs, stored, obstacles).apply(kernel);

@@ -27,6 +27,7 @@ bool may_use_matrices(const Stmt &pipeline, const Environment &funcs, MatrixObst
 /// Needs: a pipeline from `HalideLowering::lower_to_loops`, and `is_candidate` to tell its kernels
 /// for a device API that has matrices.
 Stmt offer_matrices(const Stmt &pipeline, const Environment &funcs,
-                    const std::function<bool(const For *)> &is_candidate, MatrixObstacles &obstacles);
+                    const std::function<bool(const For *)> &is_candidate,
+                    MatrixObstacles &obstacles);
 
 }  // namespace lanewise

@@ -9,8 +9,8 @@ namespace lanewise {
 struct Axis {
     struct Dimension {
         std::string variable;
-        Expr min, extent;  ///< In this block.
-        Expr room;         ///< At least the extent. The places beyond that count as zeros.
+        Expr min, max, extent;  ///< In this block.
+        Expr room;              ///< At least the extent. The places beyond that count as zeros.
     };
 
     std::vector<Dimension> dimensions;  ///< The fastest first.
@@ -30,11 +30,11 @@ struct BlockProduct {
 
     /// `region` has a Dimension for each of the Func's own variables, whose room is a constant.
     /// Throws an Obstacle.
-    static BlockProduct plan(const MatrixProduct &product, const std::vector<Axis::Dimension> &region,
-                             int threads);
+    static BlockProduct plan(const MatrixProduct &product,
+                             const std::vector<Axis::Dimension> &region, int threads);
 
-    /// What the block's thread number `thread` does until the sums are complete. It loads each step's
-    /// chunks during the step before, so that the multiplications hide the wait for memory.
+    /// What the block's thread number `thread` does until the sums are complete. It loads each
+    /// step's chunks during the step before, so that the multiplications hide the wait for memory.
     Stmt accumulate(const Expr &thread) const;
 };
 

@@ -3,17 +3,22 @@
 #include "ir/intrinsics.h"
 #include "ir/statements.h"
 
-#include <cstring>
+#include <algorithm>
 
 namespace lanewise {
 namespace {
 
-using ProductWords = std::array<int32_t, sizeof(table::Product) / sizeof(int32_t)>;
+using ProductWords = std::array<int32_t, sizeof(MatrixTiles) / sizeof(int32_t)>;
+
+const std::map<table::Component, Type> components{
+    {table::Component::Float16, Float(16)}, {table::Component::Float32, Float(32)},
+    {table::Component::Int8, Int(8)},       {table::Component::Int32, Int(32)},
+    {table::Component::UInt8, UInt(8)},     {table::Component::UInt32, UInt(32)}};
 
 }  // namespace
 
 Expr MatrixTiles::make() const {
-    const auto words = reinterpret_bits<ProductWords>(static_cast<const table::Product &>(*this));
+    const auto words = reinterpret_bits<ProductWords>(*this);
     return make_intrinsic(Intrinsic::HasMatrices, Bool(), {words.begin(), words.end()});
 }
 
@@ -26,7 +31,7 @@ std::optional<MatrixTiles> MatrixTiles::match(const Expr &e) {
     for (size_t i = 0; i < words.size(); i++) {
         words[i] = static_cast<int32_t>(as_const_int(call->args[i]).value_or(0));
     }
-    return MatrixTiles{reinterpret_bits<table::Product>(words)};
+    return reinterpret_bits<MatrixTiles>(words);
 }
 
 std::optional<MatrixTiles> MatrixTiles::find(const Stmt &kernel) {
@@ -41,35 +46,35 @@ std::optional<MatrixTiles> MatrixTiles::find(const Stmt &kernel) {
 MatrixTiles::Factor MatrixTiles::factor(int which) const {
     const std::string name = which == 0 ? "a" : "b";
     const bool along_depth = runs_along_depth[which] != 0;
-    const int per_word = factors[which] == table::Component::Float16 ? 2 : 4;
+    const int per_word = 4 / type_of_component(factors[which]).bytes();
     const int side = static_cast<int>(which == 0 ? rows : columns), terms = static_cast<int>(depth);
     return {"lanewise.tile_" + name,
             "lanewise.next_" + name,
             along_depth,
             per_word,
             along_depth ? side : terms,
-            (along_depth ? terms : side) / (per_word * chunk_words)};
-}
-
-Type MatrixTiles::sum_type() const {
-    return sums == table::Component::Float32 ? Float(32) : sums == table::Component::Int32 ? Int(32) : UInt(32);
+            (along_depth ? terms : side) / (per_word * chunk_words),
+            is_transposed[which] != 0 ? per_word : 1};
 }
 
 int MatrixTiles::shared_bytes() const {
-    return 4 * (factor(0).lines * factor(0).line_words() + factor(1).lines * factor(1).line_words() +
-                static_cast<int>(band) * band_stride());
+    return 4 * (factor(0).lines * factor(0).line_words() +
+                factor(1).lines * factor(1).line_words() + static_cast<int>(band) * band_stride());
 }
 
 table::Component component_of(Type type) {
-    using table::Component;
-    if (type.bits() == 32) {
-        return type.is_float() ? Component::Float32 : type.is_int() ? Component::Int32 : Component::UInt32;
-    }
-    return type.is_float() ? Component::Float16 : type.is_int() ? Component::Int8 : Component::UInt8;
+    return std::find_if(components.begin(), components.end(),
+                        [&](const auto &pair) { return pair.second == type; })
+        ->first;
+}
+
+Type type_of_component(table::Component component) {
+    return components.at(component);
 }
 
 Stmt make_product_step(ProductStep step, const Expr &band) {
-    return Evaluate::make(make_intrinsic(Intrinsic::ProductStep, Int(32), {static_cast<int>(step), band}));
+    return Evaluate::make(
+        make_intrinsic(Intrinsic::ProductStep, Int(32), {static_cast<int>(step), band}));
 }
 
 }  // namespace lanewise

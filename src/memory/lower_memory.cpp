@@ -111,7 +111,8 @@ private:
 
     Expr visit(const Call *op) override {
         Expr result = AddressTracker::visit(op);
-        if (intrinsic_of(op) == Intrinsic::MatrixLoad || intrinsic_of(op) == Intrinsic::MatrixStore) {
+        if (intrinsic_of(op) == Intrinsic::MatrixLoad ||
+            intrinsic_of(op) == Intrinsic::MatrixStore) {
             // The index and the stride now count the array's cells.
             std::vector<Expr> args = result.as<Call>()->args;
             const int cell = layout_of(allocation_of(args[2].as<StringImm>()->value)).widest;

@@ -208,6 +208,9 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
     entry.word_count = words.total();
     entry.shader_words = kernel.arguments.shader_words();
     entry.status_words = kernel.status_words;
+    const PrivateArray largest = largest_private_array(kernel.variants.back().ir);
+    entry.private_func = largest.func;
+    entry.private_bytes = largest.bytes;
 
     const int index = static_cast<int>(kernels_.size());
     kernels_.push_back(std::move(entry));
@@ -219,7 +222,8 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
                                           array_of(buffers), status});
     if (has_checks) {
         constexpr int most_words_on_the_stack = 1024;
-        const MemoryType memory = kernel.status_words > most_words_on_the_stack ? MemoryType::Heap : MemoryType::Stack;
+        const MemoryType memory =
+            kernel.status_words > most_words_on_the_stack ? MemoryType::Heap : MemoryType::Stack;
         launch = make_array(status_buffer, UInt(32), memory, kernel.status_words,
                             Block::make({launch, kernel.report, Free::make(status_buffer)}));
     }

@@ -5,6 +5,7 @@ target_sources(lanewise_compiler PRIVATE
     delay_stores.cpp
     forward_stores.cpp
     lane_loop.cpp
+    load_ahead.cpp
     loop_over_large_angles.cpp
     loop_over_masked_lanes.cpp
     packed_lanes.cpp

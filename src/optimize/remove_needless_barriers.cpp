@@ -12,6 +12,7 @@
 #include "ir/unique_names.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace lanewise {
 namespace {
@@ -24,7 +25,8 @@ constexpr int both_fences = Barrier::Device | Barrier::Shared;
 /// The order in which a kernel's accesses and barriers may follow each other.
 class BarrierGraph {
 public:
-    explicit BarrierGraph(const Stmt &kernel) : ranges_(kernel) {
+    BarrierGraph(const Stmt &kernel, const std::set<std::string> &pure_funcs)
+        : ranges_(kernel), pure_funcs_(pure_funcs) {
         const KernelMemory memory = find_kernel_memory(kernel);
         for (const DeviceBuffer &buffer : memory.buffers) {
             if (buffer.written) {
@@ -51,14 +53,24 @@ public:
     }
 
     /// For each barrier, in the order of the text, the kinds of memory that it has to order. Those
-    /// that order none are taken to be gone when the later ones are judged.
+    /// that order none are taken to be gone when the others are judged. The innermost loops come
+    /// first, so that a barrier that is needed stays outside them.
     std::vector<int> needed_fences() {
-        std::vector<int> fences;
+        std::vector<size_t> barriers;
         for (size_t i = 0; i < nodes_.size(); i++) {
             if (nodes_[i].is_barrier) {
-                fences.push_back(conflicts(reachable(i, &Node::before), reachable(i, &Node::after)));
-                nodes_[i].is_barrier = fences.back() != 0;
+                barriers.push_back(i);
             }
+        }
+        std::vector<size_t> order(barriers.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+            return nodes_[barriers[a]].loops_around > nodes_[barriers[b]].loops_around;
+        });
+        std::vector<int> fences(barriers.size());
+        for (const size_t i : order) {
+            fences[i] = conflicts(barriers[i]);
+            nodes_[barriers[i]].is_barrier = fences[i] != 0;
         }
         return fences;
     }
@@ -68,17 +80,21 @@ private:
         enum Kind { Read, Write, Atomic, Unknown };
         Kind kind;
         const AccessRanges::Access *where;
+        size_t node = 0;
     };
 
     struct Node {
         bool is_barrier = false;
+        int loops_around = 0;
+        const IRNode *pure_stage =
+            nullptr;  // the innermost `produce` around it, if its Func is pure
         std::vector<Access> accesses;
         std::vector<size_t> before, after;
     };
 
     /// Appends a node that follows the last.
     size_t start_node() {
-        nodes_.emplace_back();
+        nodes_.push_back({false, loops_around_, pure_stage_, {}, {}, {}});
         link(nodes_.size() - 2, nodes_.size() - 1);
         return nodes_.size() - 1;
     }
@@ -91,7 +107,8 @@ private:
     void add_access(Access::Kind kind, const IRNode *node, const std::string &buffer) {
         if (fence_of_.count(buffer) != 0) {
             const bool is_atomic = updated_.count(buffer) != 0;
-            nodes_.back().accesses.push_back({is_atomic ? Access::Atomic : kind, &ranges_.of(node)});
+            nodes_.back().accesses.push_back(
+                {is_atomic ? Access::Atomic : kind, &ranges_.of(node), nodes_.size() - 1});
         }
     }
 
@@ -104,7 +121,8 @@ private:
             for_each_node(e, [&](const Expr &node) {
                 if (const auto *load = node.as<Load>()) {
                     add_access(Access::Read, load, load->name);
-                } else if (const auto *call = node.as<Call>(); call && touches_unseen_memory(call)) {
+                } else if (const auto *call = node.as<Call>();
+                           call && touches_unseen_memory(call)) {
                     nodes_.back().accesses.push_back({Access::Unknown, nullptr});
                 }
             });
@@ -119,7 +137,8 @@ private:
                call->is_intrinsic({Call::image_load, Call::image_store});
     }
 
-    /// A thread may skip any body. The arms of a branch that parts the threads run one after the other.
+    /// A thread may skip any body. The arms of a branch that parts the threads run one after the
+    /// other.
     void add(const Stmt &whole) {
         for (const Step &step : steps_of(whole)) {
             if (const auto *let = std::get_if<Bindings::Binding>(&step)) {
@@ -137,18 +156,35 @@ private:
             const auto *loop = s.as<For>();
             const bool repeats = loop && !is_gpu(loop->for_type);
             for (const Stmt &child : children_of(s)) {
-                if (!repeats && !s.as<IfThenElse>()) {
+                if (repeats || s.as<IfThenElse>()) {
+                    add_optional(child, repeats);
+                } else if (const auto *stage = s.as<ProducerConsumer>();
+                           stage && stage->is_producer) {
+                    add_stage(stage);
+                } else {
                     add(child);
-                    continue;
                 }
-                const size_t entry = nodes_.size() - 1, first = start_node();
-                add(child);
-                if (repeats) {
-                    link(nodes_.size() - 1, first);
-                }
-                link(entry, start_node());
             }
         }
+    }
+
+    void add_optional(const Stmt &body, bool repeats) {
+        const size_t entry = nodes_.size() - 1, first = start_node();
+        const ScopedValue<int> depth(loops_around_, loops_around_ + (repeats ? 1 : 0));
+        add(body);
+        if (repeats) {
+            link(nodes_.size() - 1, first);
+        }
+        link(entry, start_node());
+    }
+
+    void add_stage(const ProducerConsumer *stage) {
+        const IRNode *outer =
+            std::exchange(pure_stage_, pure_funcs_.count(stage->name) != 0 ? stage : nullptr);
+        start_node();
+        add(stage->body);
+        pure_stage_ = outer;
+        start_node();
     }
 
     std::set<std::string> updated_by(const Stmt &s) const {
@@ -179,7 +215,14 @@ private:
         return accesses;
     }
 
-    int conflicts(const std::vector<Access> &before, const std::vector<Access> &after) {
+    int conflicts(size_t barrier) {
+        const std::vector<Access> before = reachable(barrier, &Node::before),
+                                  after = reachable(barrier, &Node::after);
+        const IRNode *stage = nodes_[barrier].pure_stage;
+        const auto store_the_same = [&](const Access &a, const Access &b) {
+            return stage && a.node < barrier && barrier < b.node &&
+                   nodes_[a.node].pure_stage == stage && nodes_[b.node].pure_stage == stage;
+        };
         comparisons_ += static_cast<int64_t>(before.size() * after.size());
         if (comparisons_ > most_compared_pairs) {
             return both_fences;
@@ -190,7 +233,8 @@ private:
                 if (a.kind == Access::Unknown || b.kind == Access::Unknown) {
                     return both_fences;
                 }
-                if ((a.kind != b.kind || a.kind == Access::Write) && a.where->overlaps(*b.where)) {
+                if ((a.kind != b.kind || (a.kind == Access::Write && !store_the_same(a, b))) &&
+                    a.where->overlaps(*b.where)) {
                     fences |= fence_of_.at(a.where->buffer);
                 }
             }
@@ -199,6 +243,9 @@ private:
     }
 
     AccessRanges ranges_;
+    const std::set<std::string> &pure_funcs_;
+    const IRNode *pure_stage_ = nullptr;
+    int loops_around_ = 0;
     std::map<std::string, int> fence_of_;  // for the buffers that threads may share
     std::set<std::string> updated_;        // by the Atomic that is being added
     std::vector<Node> nodes_{1};
@@ -235,12 +282,12 @@ private:
 
 }  // namespace
 
-Stmt remove_needless_barriers(const Stmt &kernel) {
+Stmt remove_needless_barriers(const Stmt &kernel, const std::set<std::string> &pure_funcs) {
     if (!find_statement(kernel, is_barrier).defined()) {
         return kernel;
     }
     const Stmt renamed = with_unique_names(kernel);
-    BarrierRemover remover(BarrierGraph(renamed).needed_fences());
+    BarrierRemover remover(BarrierGraph(renamed, pure_funcs).needed_fences());
     const Stmt result = remover.apply(renamed);
     return remover.has_changed() ? result : kernel;
 }

@@ -128,16 +128,24 @@ std::vector<MatrixShape> matrix_shapes(const Adapter &adapter) {
         return {};
     }
     std::vector<MatrixShape> shapes;
-    for (const VkCooperativeMatrixPropertiesKHR &known : enumerate<VkCooperativeMatrixPropertiesKHR>(
+    for (const VkCooperativeMatrixPropertiesKHR &known :
+         enumerate<VkCooperativeMatrixPropertiesKHR>(
              "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR",
              [&](uint32_t *count, VkCooperativeMatrixPropertiesKHR *items) {
-                 std::fill_n(items, *count, tagged<VkCooperativeMatrixPropertiesKHR>(VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR));
+                 std::fill_n(items, *count,
+                             tagged<VkCooperativeMatrixPropertiesKHR>(
+                                 VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR));
                  return query(adapter.handle, count, items);
              })) {
-        if (known.scope == VK_SCOPE_SUBGROUP_KHR && known.saturatingAccumulation == VK_FALSE && known.CType == known.ResultType) {
+        if (known.scope == VK_SCOPE_SUBGROUP_KHR && known.saturatingAccumulation == VK_FALSE &&
+            known.CType == known.ResultType) {
             using table::Component;
-            shapes.push_back({{static_cast<Component>(known.AType), static_cast<Component>(known.BType)},
-                              static_cast<Component>(known.CType), known.MSize, known.NSize, known.KSize});
+            shapes.push_back(
+                {{static_cast<Component>(known.AType), static_cast<Component>(known.BType)},
+                 static_cast<Component>(known.CType),
+                 known.MSize,
+                 known.NSize,
+                 known.KSize});
         }
     }
     return shapes;

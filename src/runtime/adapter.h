@@ -24,9 +24,9 @@ struct Adapter {
     uint32_t timestamp_bits;
     Subgroups subgroups;
     FloatControls float_controls;
-    uint32_t needless_float_controls;  // a set of table::FloatControl
+    uint32_t needless_float_controls;            // a set of table::FloatControl
     VkSubgroupFeatureFlags subgroup_operations;  // in compute shaders
-    bool fuses_multiply_add;  // it is known to
+    bool fuses_multiply_add;                     // it is known to
     bool has_events;
     bool has_robust_access;
     bool cuts_loops_short;                   // see loop_canary.h

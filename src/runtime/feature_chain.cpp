@@ -110,7 +110,8 @@ FeatureChain::FeatureChain(uint32_t minor, const HasExtension &has_extension) {
 
 uint32_t FeatureChain::keep_known_features() {
     uint32_t found = features_in_chain(&head_);
-    // Only matrices need Vulkan's memory model, and without its device scope no atomic would be valid.
+    // Only matrices need Vulkan's memory model, and without its device scope no atomic would be
+    // valid.
     if ((found & table::matrix_features) != table::matrix_features) {
         found &= ~table::matrix_features;
     }

@@ -3,8 +3,9 @@
 namespace lanewise::runtime {
 
 InstanceFunctions::InstanceFunctions(PFN_vkGetInstanceProcAddr find, VkInstance instance)
-    : vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR>(
-          find(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"))) {
+    : vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(
+          reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR>(
+              find(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"))) {
 #define LANEWISE_INSTANCE_FUNCTION(name) this->name = LANEWISE_LOAD(find, instance, name);
 #define LANEWISE_DEVICE_FUNCTION(name)
 #include "runtime/functions.def"

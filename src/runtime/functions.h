@@ -17,7 +17,8 @@ struct InstanceFunctions {
 #undef LANEWISE_DEVICE_FUNCTION
 
     // Null without the extension.
-    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR;
+    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR
+        vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR;
 };
 
 struct DeviceFunctions {

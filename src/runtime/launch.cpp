@@ -139,7 +139,8 @@ private:
             std::all_of(scratch_.buffers.begin(), scratch_.buffers.end(), allows_wide_loads);
         return *std::find_if(variants.begin(), variants.end() - 1, [&](const VariantInfo &variant) {
             return suits(device_.adapter(), variant) &&
-                   scratch_.words[variant.shared_bytes_word] <= device_.limits().maxComputeSharedMemorySize &&
+                   scratch_.words[variant.shared_bytes_word] <=
+                       device_.limits().maxComputeSharedMemorySize &&
                    (allows_preconditions || variant.preconditions.empty()) &&
                    std::all_of(variant.preconditions.begin(), variant.preconditions.end(), holds);
         });

@@ -33,9 +33,11 @@ std::optional<SubgroupPlan> subgroups_for(const Adapter &adapter, const VariantI
     const uint32_t size = variant.subgroup_size;
     const Subgroups &device = adapter.subgroups;
     if ((variant.features & table::FullSubgroups) != 0) {
-        return plan_subgroups(device, variant.fixed_threads[0], variant.least_subgroup_size, variant.product);
+        return plan_subgroups(device, variant.fixed_threads[0], variant.least_subgroup_size,
+                              variant.product);
     }
-    return size == 0 || size == device.usual_size || (size >= device.least_size && size <= device.most_size)
+    return size == 0 || size == device.usual_size ||
+                   (size >= device.least_size && size <= device.most_size)
                ? std::optional(SubgroupPlan{size, {}})
                : std::nullopt;
 }
@@ -77,7 +79,8 @@ Owned<VkPipelineLayout> create_pipeline_layout(const Device &device, VkDescripto
 
 Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &module,
                                   VkPipelineLayout layout, VkPipelineCache cache,
-                                  uint32_t subgroup_size, VkPipelineCreateFlags flags, VkPipelineShaderStageCreateFlags stage_flags) {
+                                  uint32_t subgroup_size, VkPipelineCreateFlags flags,
+                                  VkPipelineShaderStageCreateFlags stage_flags) {
     const std::vector<uint32_t> words = module.words();
 
     auto code = tagged<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
@@ -102,18 +105,13 @@ Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &modul
     VkPipeline pipeline = VK_NULL_HANDLE;
     const VkResult result =
         device.vk.vkCreateComputePipelines(device.handle(), cache, 1, &info, nullptr, &pipeline);
-    if (result == VK_ERROR_UNKNOWN) {
-        fail("vkCreateComputePipelines failed with VK_ERROR_UNKNOWN. One known cause is tens of "
-             "kilobytes of private arrays in each thread: give such a Func "
-             "store_in(MemoryType::Heap)");
-    }
     check("vkCreateComputePipelines", result);
     return {device.handle(), pipeline, device.vk.vkDestroyPipeline};
 }
 
 PipelineRecipe::PipelineRecipe(const Device &device, Layouts &layouts, const TableReader &table,
                                const KernelInfo &kernel, const VariantInfo &variant)
-    : device_(device), variant_(variant), spirv_(table.spirv_of(variant)),
+    : device_(device), kernel_(kernel), variant_(variant), spirv_(table.spirv_of(variant)),
       has_loop_(has_loop(spirv_)), has_canary_(has_loop_ && device.adapter().cuts_loops_short) {
     const Adapter &adapter = device.adapter();
     require_features(adapter.info, variant.features);
@@ -158,10 +156,24 @@ Pipeline PipelineRecipe::compile(const uint32_t *values, VkPipelineCache cache) 
         add_loop_canary(module, static_cast<uint32_t>(layout_->types.size() - 1));
     }
     const VkPipelineShaderStageCreateFlags stage_flags =
-        (variant_.features & table::FullSubgroups) != 0 ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0;
-    return {
-        create_pipeline(device_, module, layout_->pipeline.get(), cache, subgroups_.size, 0, stage_flags),
-        layout_, 0, has_loop_, has_canary_};
+        (variant_.features & table::FullSubgroups) != 0
+            ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+            : 0;
+    try {
+        return {create_pipeline(device_, module, layout_->pipeline.get(), cache, subgroups_.size, 0,
+                                stage_flags),
+                layout_, 0, has_loop_, has_canary_};
+    } catch (const VulkanError &error) {
+        // NVIDIA's driver says no more than this.
+        constexpr uint32_t suspicious_bytes = 4096;
+        if (error.result() == VK_ERROR_UNKNOWN && kernel_.private_bytes >= suspicious_bytes) {
+            fail(error.what(), ". The likely cause is Func \"", kernel_.private_func,
+                 "\", which takes ", kernel_.private_bytes,
+                 " bytes of private memory in each thread. Compute it in smaller pieces, or use "
+                 "store_in(MemoryType::Heap)");
+        }
+        throw;
+    }
 }
 
 const Layout &Layouts::of(const std::vector<VkDescriptorType> &types) {

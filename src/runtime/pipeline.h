@@ -49,7 +49,8 @@ Owned<VkPipelineLayout> create_pipeline_layout(const Device &device, VkDescripto
 /// Has the driver compile `module`. A `subgroup_size` of zero leaves that to the driver.
 Owned<VkPipeline> create_pipeline(const Device &device, const SpirvModule &module,
                                   VkPipelineLayout layout, VkPipelineCache cache,
-                                  uint32_t subgroup_size, VkPipelineCreateFlags flags = 0, VkPipelineShaderStageCreateFlags stage_flags = 0);
+                                  uint32_t subgroup_size, VkPipelineCreateFlags flags = 0,
+                                  VkPipelineShaderStageCreateFlags stage_flags = 0);
 
 /// The quick half of making a pipeline, which needs the runtime's lock, and the slow half.
 class PipelineRecipe {
@@ -63,6 +64,7 @@ public:
 
 private:
     const Device &device_;
+    const KernelInfo &kernel_;
     const VariantInfo &variant_;
     std::vector<uint32_t> spirv_;
     SubgroupPlan subgroups_;

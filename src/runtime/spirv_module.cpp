@@ -64,7 +64,8 @@ void specialize(SpirvModule &module, const std::map<uint32_t, uint32_t> &values)
             instruction = {spv::OpConstant, instruction[1], instruction[2],
                            value_of(instruction[2], instruction[3])};
         } else if (opcode == spv::OpSpecConstantFalse) {
-            instruction[0] = value_of(instruction[2], 0) != 0 ? spv::OpConstantTrue : spv::OpConstantFalse;
+            instruction[0] =
+                value_of(instruction[2], 0) != 0 ? spv::OpConstantTrue : spv::OpConstantFalse;
         } else if (opcode == spv::OpSpecConstantComposite) {
             instruction[0] = spv::OpConstantComposite;
         }

@@ -7,12 +7,12 @@ namespace {
 
 using table::DeviceConstant;
 
-std::optional<uint32_t> choose_size(const Subgroups &device, uint32_t threads, uint32_t least_size) {
+std::optional<uint32_t> choose_size(const Subgroups &device, uint32_t threads,
+                                    uint32_t least_size) {
     const auto fits = [&](uint32_t size) {
         return size >= least_size && threads % size == 0 &&
-               (device.most_size == 0 ||
-                (size >= device.least_size && size <= device.most_size &&
-                 threads / size <= device.most_in_a_block));
+               (device.most_size == 0 || (size >= device.least_size && size <= device.most_size &&
+                                          threads / size <= device.most_in_a_block));
     };
     if (fits(device.usual_size)) {
         return device.usual_size;
@@ -34,7 +34,8 @@ bool fits(const MatrixShape &shape, const table::Product &product) {
     return shape.factors[0] == product.factors[0] && shape.factors[1] == product.factors[1] &&
            shape.sums == product.sums && product.band % shape.rows == 0 &&
            product.columns % shape.columns == 0 && product.depth % shape.depth == 0 &&
-           shape.columns % 4 == 0 && has_whole_chunks(0, shape.rows) && has_whole_chunks(1, shape.columns);
+           shape.columns % 4 == 0 && has_whole_chunks(0, shape.rows) &&
+           has_whole_chunks(1, shape.columns);
 }
 
 }  // namespace
@@ -57,7 +58,8 @@ std::optional<SubgroupPlan> plan_subgroups(const Subgroups &device, uint32_t thr
                 const uint32_t busy = rows / down * (columns / across);
                 const std::tuple merit(busy, shape.rows * shape.columns * shape.depth,
                                        -int64_t{down * shape.rows + across * shape.columns});
-                if (columns % across == 0 && busy <= threads / *size && (!best || merit > best_merit)) {
+                if (columns % across == 0 && busy <= threads / *size &&
+                    (!best || merit > best_merit)) {
                     best_merit = merit;
                     best = {*size,
                             {{DeviceConstant::MatrixRows, shape.rows},

@@ -87,11 +87,14 @@ void Capabilities::require_atomics(Type type, spv::StorageClass storage) {
     require_arithmetic(type);
     const bool is_shared = storage == spv::StorageClass::Workgroup;
     if (type == Float(32)) {
-        add(spv::Capability::AtomicFloat32AddEXT, is_shared ? table::SharedFloatAdd32 : table::BufferFloatAdd32);
+        add(spv::Capability::AtomicFloat32AddEXT,
+            is_shared ? table::SharedFloatAdd32 : table::BufferFloatAdd32);
     } else if (type == Float(64)) {
-        add(spv::Capability::AtomicFloat64AddEXT, is_shared ? table::SharedFloatAdd64 : table::BufferFloatAdd64);
+        add(spv::Capability::AtomicFloat64AddEXT,
+            is_shared ? table::SharedFloatAdd64 : table::BufferFloatAdd64);
     } else if (type.bits() == 64) {
-        add(spv::Capability::Int64Atomics, is_shared ? table::SharedAtomics64 : table::BufferAtomics64);
+        add(spv::Capability::Int64Atomics,
+            is_shared ? table::SharedAtomics64 : table::BufferAtomics64);
     }
 }
 
@@ -131,7 +134,7 @@ std::vector<std::string> Capabilities::extensions() const {
     std::vector<std::string> names;
     for (const table::FeatureNames &known : table::feature_names) {
         if ((features_ & known.feature) != 0 && !known.spirv_extension.empty() &&
- std::count(names.begin(), names.end(), known.spirv_extension) == 0) {
+            std::count(names.begin(), names.end(), known.spirv_extension) == 0) {
             names.emplace_back(known.spirv_extension);
         }
     }

@@ -33,11 +33,14 @@ public:
     void require_subgroup_shuffles();
     void require_subgroup_arithmetic();
 
-    /// For cooperative matrices of `element`. The variant then needs what the Target doesn't promise.
+    /// For cooperative matrices of `element`. The variant then needs what the Target doesn't
+    /// promise.
     void require_matrices(Type element);
 
     /// Cooperative matrices need Vulkan's memory model, in which each access says who else sees it.
-    bool has_vulkan_memory_model() const { return device_.has_matrices && device_.least_subgroup_size > 0; }
+    bool has_vulkan_memory_model() const {
+        return device_.has_matrices && device_.least_subgroup_size > 0;
+    }
 
     /// Call it after the last requirement and before the functions below.
     void finish();

@@ -35,7 +35,8 @@ bool is_needed_even_if_unused(const InstructionView &instruction) {
     if (op == Op::OpVariable) {
         return instruction[2] != word(spv::StorageClass::Function);
     }
-    return instruction.result() == 0 || (op >= Op::OpAtomicLoad && op <= Op::OpAtomicXor) || op == Op::OpAtomicFAddEXT ||
+    return instruction.result() == 0 || (op >= Op::OpAtomicLoad && op <= Op::OpAtomicXor) ||
+           op == Op::OpAtomicFAddEXT ||
            (op >= Op::OpSpecConstantTrue && op <= Op::OpSpecConstantComposite) ||
            op == Op::OpFunction || op == Op::OpLabel || op == Op::OpPhi;
 }

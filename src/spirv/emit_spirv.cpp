@@ -47,8 +47,8 @@ std::optional<Op> atomic_instruction(Intrinsic op, Type type) {
 class Emitter {
 public:
     Emitter(FunctionBuilder &function, Resources &resources)
-        : function_(function), module_(function.module()), resources_(resources), cells_(function), matrices_(function, resources) {
-    }
+        : function_(function), module_(function.module()), resources_(resources), cells_(function),
+          matrices_(function, resources) {}
 
     void print(const Stmt &s) {
         std::vector<const std::string *> bound;
@@ -169,10 +169,10 @@ private:
         const Id end =
             is_const_zero(op->min) ? extent : function_.value(Op::OpIAdd, Int(32), {begin, extent});
         // A loop over lanes is there to keep the code small.
-        const auto control = starts_with(op->name, lane_loop_name)
-                                 ? spv::LoopControlMask::DontUnroll
-                             : starts_with(op->name, unrolled_loop_name) ? spv::LoopControlMask::Unroll
-                                 : spv::LoopControlMask::MaskNone;
+        const auto control =
+            starts_with(op->name, lane_loop_name)       ? spv::LoopControlMask::DontUnroll
+            : starts_with(op->name, unrolled_loop_name) ? spv::LoopControlMask::Unroll
+                                                        : spv::LoopControlMask::MaskNone;
         function_.loop(Int(32), begin, control, [&](Id counter) {
             function_.leave_loop_unless(function_.value(Op::OpSLessThan, Bool(), {counter, end}));
             const ScopedBinding<Id> variable(values_, op->name, counter);

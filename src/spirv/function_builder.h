@@ -26,7 +26,9 @@ public:
 
     /// Appends an instruction whose result depends on more than its operands.
     Id effect(spv::Op op, Id type, const Words &operands);
-    Id effect(spv::Op op, Type type, const Words &operands) { return effect(op, module_.type(type), operands); }
+    Id effect(spv::Op op, Type type, const Words &operands) {
+        return effect(op, module_.type(type), operands);
+    }
 
     /// Appends an instruction that has no result.
     void statement(spv::Op op, const Words &operands);

@@ -6,7 +6,9 @@ Id KnownCells::load(const Resources::Pointer &pointer, Type type) {
     if (pointer.is_read_only) {
         return function_.value(spv::Op::OpLoad, type, {pointer.id});
     }
-    const auto fetch = [&] { return function_.effect(spv::Op::OpLoad, type, join({pointer.id}, pointer.load_operands)); };
+    const auto fetch = [&] {
+        return function_.effect(spv::Op::OpLoad, type, join({pointer.id}, pointer.load_operands));
+    };
     if (pointer.storage == spv::StorageClass::StorageBuffer) {
         return fetch();  // another name may stand for the same memory
     }

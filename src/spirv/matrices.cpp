@@ -2,44 +2,30 @@
 
 #include "ir/errors.h"
 #include "ir/intrinsics.h"
+#include "matrices/tiles.h"
 
 namespace lanewise::spirv {
-namespace {
 
 using spv::Op;
 using table::DeviceConstant;
 
-Type type_of_component(table::Component component) {
-    switch (component) {
-    case table::Component::Float16:
-        return Float(16);
-    case table::Component::Float32:
-        return Float(32);
-    case table::Component::Int8:
-        return Int(8);
-    case table::Component::Int32:
-        return Int(32);
-    case table::Component::UInt8:
-        return UInt(8);
-    default:
-        return UInt(32);
-    }
-}
-
-}  // namespace
-
 void Matrices::declare(const MatrixArray &array) {
     const Type element = type_of_component(array.component);
     module_.capabilities().require_matrices(element);
-    const auto constant = [&](DeviceConstant id) { return module_.specialization_constant(word(id)); };
-    const Id rows = constant(array.use == MatrixArray::Right ? DeviceConstant::MatrixDepth : DeviceConstant::MatrixRows);
-    const Id columns = constant(array.use == MatrixArray::Left ? DeviceConstant::MatrixDepth : DeviceConstant::MatrixColumns);
+    const auto constant = [&](DeviceConstant id) {
+        return module_.specialization_constant(word(id));
+    };
+    const Id rows = constant(array.use == MatrixArray::Right ? DeviceConstant::MatrixDepth
+                                                             : DeviceConstant::MatrixRows);
+    const Id columns = constant(array.use == MatrixArray::Left ? DeviceConstant::MatrixDepth
+                                                               : DeviceConstant::MatrixColumns);
     constexpr spv::CooperativeMatrixUse uses[] = {spv::CooperativeMatrixUse::MatrixAKHR,
                                                   spv::CooperativeMatrixUse::MatrixBKHR,
                                                   spv::CooperativeMatrixUse::MatrixAccumulatorKHR};
     const Id matrix = module_.interned_type(
-        Op::OpTypeCooperativeMatrixKHR, {module_.type(element), module_.uint_constant(word(spv::Scope::Subgroup)),
-                                         rows, columns, module_.uint_constant(word(uses[array.use]))});
+        Op::OpTypeCooperativeMatrixKHR,
+        {module_.type(element), module_.uint_constant(word(spv::Scope::Subgroup)), rows, columns,
+         module_.uint_constant(word(uses[array.use]))});
     const Id all = module_.interned_type(Op::OpTypeArray, {matrix, constant(array.count)});
     arrays_[array.name] = {function_.local_variable(all), matrix, element};
 }
@@ -67,17 +53,23 @@ void Matrices::print(const Call *call, const std::function<Id(const Expr &)> &pr
         assign(Op::OpCompositeConstruct, {module_.constant(array_at(0).element, 0)});
     } else if (op == Intrinsic::MatrixMultiplyAdd) {
         using Mask = spv::CooperativeMatrixOperandsMask;
-        const auto if_signed = [&](size_t arg, Mask mask) { return array_at(arg).element.is_int() ? word(mask) : 0; };
-        const uint32_t signs = if_signed(2, Mask::MatrixASignedComponentsKHR) | if_signed(4, Mask::MatrixBSignedComponentsKHR) |
-                               if_signed(0, Mask::MatrixCSignedComponentsKHR) | if_signed(0, Mask::MatrixResultSignedComponentsKHR);
+        const auto if_signed = [&](size_t arg, Mask mask) {
+            return array_at(arg).element.is_int() ? word(mask) : 0;
+        };
+        const uint32_t signs = if_signed(2, Mask::MatrixASignedComponentsKHR) |
+                               if_signed(4, Mask::MatrixBSignedComponentsKHR) |
+                               if_signed(0, Mask::MatrixCSignedComponentsKHR) |
+                               if_signed(0, Mask::MatrixResultSignedComponentsKHR);
         assign(Op::OpCooperativeMatrixMulAddKHR, {matrix_at(2), matrix_at(4), matrix_at(0), signs});
     } else if (op == Intrinsic::MatrixLoad || op == Intrinsic::MatrixStore) {
         const Resources::Pointer cell = resources_.cell(name_at(2), print(call->args[3]));
-        const auto layout = is_const_one(call->args[5]) ? spv::CooperativeMatrixLayout::ColumnMajorKHR
-                                                        : spv::CooperativeMatrixLayout::RowMajorKHR;
+        const auto layout = is_const_one(call->args[5])
+                                ? spv::CooperativeMatrixLayout::ColumnMajorKHR
+                                : spv::CooperativeMatrixLayout::RowMajorKHR;
         const Words shape{module_.uint_constant(word(layout)), print(call->args[4])};
         if (op == Intrinsic::MatrixLoad) {
-            assign(Op::OpCooperativeMatrixLoadKHR, join(join({cell.id}, shape), cell.load_operands));
+            assign(Op::OpCooperativeMatrixLoadKHR,
+                   join(join({cell.id}, shape), cell.load_operands));
         } else {
             function_.statement(Op::OpCooperativeMatrixStoreKHR,
                                 join(join({cell.id, matrix_at(0)}, shape), cell.store_operands));

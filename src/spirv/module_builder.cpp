@@ -164,8 +164,10 @@ Words ModuleBuilder::finish(Words function) {
     }
     append_instruction(module, spv::Op::OpExtInstImport,
                        join({glsl_instructions_}, string_literal("GLSL.std.450")));
-    const auto model = capabilities_.has_vulkan_memory_model() ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450;
-    append_instruction(module, spv::Op::OpMemoryModel, {word(spv::AddressingModel::Logical), word(model)});
+    const auto model = capabilities_.has_vulkan_memory_model() ? spv::MemoryModel::Vulkan
+                                                               : spv::MemoryModel::GLSL450;
+    append_instruction(module, spv::Op::OpMemoryModel,
+                       {word(spv::AddressingModel::Logical), word(model)});
 
     Words entry =
         join({word(spv::ExecutionModel::GLCompute), entry_point_}, string_literal("main"));

@@ -222,26 +222,32 @@ Id print_subgroup_operation(FunctionBuilder &function, const Call *op, const Wor
         return function.value(Op::OpGroupNonUniformBallotBitExtract, Bool(),
                               {scope, votes, operands[1]});
     }
-    const spv::BuiltIn input = intrinsic_of(op) == Intrinsic::SubgroupSize
-                                   ? spv::BuiltIn::SubgroupSize
-                               : intrinsic_of(op) == Intrinsic::SubgroupInBlock ? spv::BuiltIn::SubgroupId
-                                   : spv::BuiltIn::SubgroupLocalInvocationId;
+    const spv::BuiltIn input =
+        intrinsic_of(op) == Intrinsic::SubgroupSize      ? spv::BuiltIn::SubgroupSize
+        : intrinsic_of(op) == Intrinsic::SubgroupInBlock ? spv::BuiltIn::SubgroupId
+                                                         : spv::BuiltIn::SubgroupLocalInvocationId;
     return function.value(Op::OpLoad, UInt(32), {module.input_variable(input, UInt(32))});
 }
 
 const std::map<Intrinsic, ByKind<Op>> subgroup_reductions = {
-    {Intrinsic::SubgroupAdd, {Op::OpGroupNonUniformFAdd, Op::OpGroupNonUniformIAdd, Op::OpGroupNonUniformIAdd, {}}},
-    {Intrinsic::SubgroupMin, {Op::OpGroupNonUniformFMin, Op::OpGroupNonUniformSMin, Op::OpGroupNonUniformUMin, {}}},
-    {Intrinsic::SubgroupMax, {Op::OpGroupNonUniformFMax, Op::OpGroupNonUniformSMax, Op::OpGroupNonUniformUMax, {}}},
+    {Intrinsic::SubgroupAdd,
+     {Op::OpGroupNonUniformFAdd, Op::OpGroupNonUniformIAdd, Op::OpGroupNonUniformIAdd, {}}},
+    {Intrinsic::SubgroupMin,
+     {Op::OpGroupNonUniformFMin, Op::OpGroupNonUniformSMin, Op::OpGroupNonUniformUMin, {}}},
+    {Intrinsic::SubgroupMax,
+     {Op::OpGroupNonUniformFMax, Op::OpGroupNonUniformSMax, Op::OpGroupNonUniformUMax, {}}},
 };
 
-Id print_subgroup_arithmetic(FunctionBuilder &function, Intrinsic intrinsic, Type type, const Words &operands) {
+Id print_subgroup_arithmetic(FunctionBuilder &function, Intrinsic intrinsic, Type type,
+                             const Words &operands) {
     function.module().capabilities().require_subgroup_arithmetic();
     const Id scope = function.module().uint_constant(word(spv::Scope::Subgroup));
     if (const auto reduction = look_up(subgroup_reductions, intrinsic, type)) {
-        return function.effect(*reduction, type, {scope, word(spv::GroupOperation::Reduce), operands[0]});
+        return function.effect(*reduction, type,
+                               {scope, word(spv::GroupOperation::Reduce), operands[0]});
     }
-    return function.effect(intrinsic == Intrinsic::SubgroupElect ? Op::OpGroupNonUniformElect : Op::OpGroupNonUniformAllEqual,
+    return function.effect(intrinsic == Intrinsic::SubgroupElect ? Op::OpGroupNonUniformElect
+                                                                 : Op::OpGroupNonUniformAllEqual,
                            type, join({scope}, operands));
 }
 
@@ -257,7 +263,8 @@ Id print_intrinsic(FunctionBuilder &function, Intrinsic intrinsic, const Call *o
     case Intrinsic::FusesMultiplyAdd:
         return function.module().specialization_flag(table::fused_multiply_add_id);
     case Intrinsic::DeviceConstant:
-        return function.bitcast(op->type, function.module().specialization_constant(word(as_const_int(op->args[0]).value_or(0))));
+        return function.bitcast(op->type, function.module().specialization_constant(
+                                              word(as_const_int(op->args[0]).value_or(0))));
     case Intrinsic::SubgroupAgrees:
     case Intrinsic::SubgroupAdd:
     case Intrinsic::SubgroupMin:

@@ -31,8 +31,7 @@ void Resources::push_array(const Allocate *op) {
     } else {
         const Id length = module_.uint_constant(std::max(op->constant_allocation_size(), 1));
         const Id type = module_.interned_type(Op::OpTypeArray, {element_type, length});
-        arrays_.push(op->name,
-                     {function_.local_variable(type), op->type, StorageClass::Function});
+        arrays_.push(op->name, {function_.local_variable(type), op->type, StorageClass::Function});
     }
 }
 
@@ -49,15 +48,24 @@ Resources::Pointer Resources::element(const std::string &name, Type type, Id ind
     } else {
         chain = {declare_view(name, type), module_.uint_constant(0), index};
     }
-    const DeviceBuffer *buffer = storage == StorageClass::StorageBuffer ? memory_.find_buffer(name) : nullptr;
-    Pointer pointer{function_.value(Op::OpAccessChain, module_.pointer_type(storage, element_type), chain),
-                    chain[0], storage, module_.bits_of(index).has_value(), buffer && !buffer->written, {}, {}};
+    const DeviceBuffer *buffer =
+        storage == StorageClass::StorageBuffer ? memory_.find_buffer(name) : nullptr;
+    Pointer pointer{
+        function_.value(Op::OpAccessChain, module_.pointer_type(storage, element_type), chain),
+        chain[0],
+        storage,
+        module_.bits_of(index).has_value(),
+        buffer && !buffer->written,
+        {},
+        {}};
     if (module_.capabilities().has_vulkan_memory_model() &&
         (buffer ? is_coherent(*buffer) : storage == StorageClass::Workgroup)) {
         using Mask = spv::MemoryAccessMask;
         const Id scope = module_.uint_constant(word(spv::Scope::Workgroup));
-        pointer.load_operands = {word(Mask::NonPrivatePointer) | word(Mask::MakePointerVisible), scope};
-        pointer.store_operands = {word(Mask::NonPrivatePointer) | word(Mask::MakePointerAvailable), scope};
+        pointer.load_operands = {word(Mask::NonPrivatePointer) | word(Mask::MakePointerVisible),
+                                 scope};
+        pointer.store_operands = {word(Mask::NonPrivatePointer) | word(Mask::MakePointerAvailable),
+                                  scope};
     }
     return pointer;
 }

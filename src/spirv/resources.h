@@ -30,7 +30,9 @@ public:
     Pointer element(const std::string &name, Type type, Id index);
 
     /// Element `index` of an array, whatever its type.
-    Pointer cell(const std::string &name, Id index) { return element(name, arrays_.get(name).element, index); }
+    Pointer cell(const std::string &name, Id index) {
+        return element(name, arrays_.get(name).element, index);
+    }
 
     /// An argument word, as an int32, which most of them are.
     Id load_argument(uint32_t index);
@@ -52,7 +54,9 @@ private:
     };
 
     /// Whether the threads of a block may pass values to each other through `buffer`.
-    bool is_coherent(const DeviceBuffer &buffer) const { return buffer.read && buffer.written && memory_.has_barriers; }
+    bool is_coherent(const DeviceBuffer &buffer) const {
+        return buffer.read && buffer.written && memory_.has_barriers;
+    }
 
     void declare_thread_counts(const Stmt &kernel);
     Id declare_size(const Expr &size);

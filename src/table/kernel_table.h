@@ -113,7 +113,14 @@ struct Precondition {
 };
 
 /// The type of a matrix's elements, by its number in VkComponentTypeKHR.
-enum class Component : uint32_t { Float16 = 0, Float32 = 1, Int8 = 3, Int32 = 5, UInt8 = 7, UInt32 = 9 };
+enum class Component : uint32_t {
+    Float16 = 0,
+    Float32 = 1,
+    Int8 = 3,
+    Int32 = 5,
+    UInt8 = 7,
+    UInt32 = 9
+};
 
 /// What a block multiplies with cooperative matrices. The device's shape has to divide it.
 struct Product {
@@ -121,8 +128,8 @@ struct Product {
     Component sums;
     uint32_t rows;  // zero if it has no product
     uint32_t columns;
-    uint32_t depth;  // the terms that are in shared memory at one time
-    uint32_t band;   // the rows of sums that are there at one time
+    uint32_t depth;                // the terms that are in shared memory at one time
+    uint32_t band;                 // the rows of sums that are there at one time
     uint32_t runs_along_depth[2];  // whether a factor's neighbours in memory are terms of one sum
     uint32_t threads;
 };
@@ -155,6 +162,10 @@ struct Kernel {
     uint32_t shader_words;   // the leading words that shaders may read
     uint32_t status_words;   // zero unless the kernel has checks
     Span<Term> terms;
+
+    // The largest array that each thread has, for the error of a driver that can't compile it.
+    Span<char> private_func;
+    uint32_t private_bytes;
 };
 
 /// In bytes. A span of records steps by these.

@@ -132,7 +132,8 @@ VariantInfo TableReader::read_variant(const table::Variant &variant, uint32_t wo
         variant.float_controls,
         variant.least_subgroup_size,
         variant.product};
-    expect((variant.features & table::FullSubgroups) == 0 || variant.fixed_threads[0] > 0, "thread counts");
+    expect((variant.features & table::FullSubgroups) == 0 || variant.fixed_threads[0] > 0,
+           "thread counts");
     expect(variant.array_lengths <= info.specializations.size(), "specializations");
     for (const table::Precondition &precondition : info.preconditions) {
         expect(precondition.word < word_count, "preconditions");
@@ -152,9 +153,15 @@ std::vector<KernelInfo> TableReader::read_kernels() const {
     std::vector<KernelInfo> kernels;
     for (const table::Kernel &kernel :
          read(header_.kernels, header_.record_sizes.kernel, "kernels")) {
-        KernelInfo info{read_text(kernel.name), read_bindings(kernel), {},
-                        kernel.word_count,      kernel.shader_words,   kernel.status_words,
-                        read_terms(kernel)};
+        KernelInfo info{read_text(kernel.name),
+                        read_bindings(kernel),
+                        {},
+                        kernel.word_count,
+                        kernel.shader_words,
+                        kernel.status_words,
+                        read_terms(kernel),
+                        read_text(kernel.private_func),
+                        kernel.private_bytes};
         for (const table::Variant &variant :
              read(kernel.variants, header_.record_sizes.variant, "variants")) {
             info.variants.push_back(read_variant(variant, kernel.word_count));

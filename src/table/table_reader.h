@@ -44,6 +44,8 @@ struct KernelInfo {
     uint32_t shader_words;
     uint32_t status_words;
     std::vector<table::Term> terms;
+    std::string private_func;
+    uint32_t private_bytes;
 };
 
 class TableReader {

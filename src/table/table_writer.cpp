@@ -55,8 +55,8 @@ private:
                 {variant.fixed_threads[0], variant.fixed_threads[1], variant.fixed_threads[2]},
                 variant.fixed_shared_bytes,
                 variant.float_controls,
- variant.least_subgroup_size,
- variant.product};
+                variant.least_subgroup_size,
+                variant.product};
     }
 
     table::Kernel record(const KernelEntry &kernel) {
@@ -66,7 +66,9 @@ private:
                 kernel.word_count,
                 kernel.shader_words,
                 kernel.status_words,
-                append(kernel.terms)};
+                append(kernel.terms),
+                append(kernel.private_func),
+                kernel.private_bytes};
     }
 
     template <typename Record, typename Entry>

@@ -41,6 +41,8 @@ struct KernelEntry {
     uint32_t shader_words = 0;
     uint32_t status_words = 0;
     std::vector<table::Term> terms;
+    std::string private_func;
+    uint32_t private_bytes = 0;
 };
 
 std::vector<uint8_t> write_kernel_table(const std::vector<KernelEntry> &kernels);

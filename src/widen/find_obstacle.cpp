@@ -21,7 +21,8 @@ std::string obstacle_in_call(const Call *call) {
     if (call->is_intrinsic(Call::gpu_thread_barrier)) {
         return "";
     }
-    if (intrinsic_of(call) == Intrinsic::Exchange || intrinsic_of(call) == Intrinsic::HasFullSubgroups) {
+    if (intrinsic_of(call) == Intrinsic::Exchange ||
+        intrinsic_of(call) == Intrinsic::HasFullSubgroups) {
         return "its lanes read each other's values";
     }
     if (intrinsic_of(call) == Intrinsic::HasMatrices || effect_of(call) == Effect::MatrixAccess) {

@@ -200,7 +200,8 @@ TEST(LowerAtomics, NativeOperationsAreUsedWhereTheyExist) {
     EXPECT_EQ(form([&](const Expr &old) { return v - old; }), "loop");
     EXPECT_EQ(form([&](const Expr &old) { return old + old * v; }), "loop");
     EXPECT_EQ(form([&](const Expr &old) { return min(old + v, 9); }), "loop");
-    EXPECT_EQ(form([&](const Expr &old) { return old + 1; }, Float(32)), "loop");
+    EXPECT_EQ(form([&](const Expr &old) { return old + 1; }, Float(32)), "lanewise_atomic_add");
+    EXPECT_EQ(form([&](const Expr &old) { return old * 2; }, Float(32)), "loop");
     EXPECT_EQ(form([&](const Expr &old) { return old + 1; }, UInt(8)), "loop");
 }
 

@@ -436,19 +436,13 @@ TEST(Checks, WithoutChecksThereIsNoStatusAndNoWait) {
     EXPECT_THAT(host_code(true, unchecked), testing::Not(HasSubstr("lanewise.status")));
 }
 
-TEST(Checks, PrintingAndTracingAreRefusedByName) {
-    const auto refusal = [](bool prints) {
-        Func g("noisy"), f("f");
-        g(x) = prints ? print(x) : x;
-        f(x) = g(x) + 1;
-        g.compute_at(f, xi);
-        if (!prints) {
-            g.trace_stores();
-        }
-        return error_of([&] { compile_kernels(tile(f, true)); });
-    };
-    EXPECT_THAT(refusal(true), testing::ContainsRegex("Func \"noisy[^ ]*\" calls print"));
-    EXPECT_THAT(refusal(false), testing::ContainsRegex("Func \"noisy[^ ]*\" is traced"));
+TEST(Checks, TracingIsRefusedByName) {
+    Func g("noisy"), f("f");
+    g(x) = x;
+    f(x) = g(x) + 1;
+    g.compute_at(f, xi).trace_stores();
+    EXPECT_THAT(error_of([&] { compile_kernels(tile(f, true)); }),
+                testing::ContainsRegex("Func \"noisy[^ ]*\" is traced"));
 }
 
 }  // namespace

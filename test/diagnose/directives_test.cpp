@@ -44,7 +44,7 @@ const std::vector<Directive> directives{
     {"fold_storage", APPLY(s.h.store_at(s.f, s.xi).compute_at(s.f, s.row).fold_storage(s.y, 2))},
     {"fuse", APPLY(s.g.fuse(s.x, s.y, s.u))},
     {"gpu_blocks", APPLY(s.g.gpu_blocks(s.y)), "GPU block|gpu_block"},
-    {"gpu_lanes", APPLY(s.g.gpu_lanes(s.x)), "gpu_lanes"},
+    {"gpu_lanes", APPLY(s.g.gpu_lanes(s.x))},
     {"gpu_single_thread", APPLY(s.g.gpu_single_thread()), "GPU block|gpu_block"},
     {"gpu_threads", APPLY(s.g.gpu_threads(s.x))},
     {"hexagon", APPLY(s.g.hexagon(s.y)), "Hexagon"},

@@ -46,8 +46,8 @@ TEST(HalideLowering, UnchangedItGivesWhatHalideGivesACustomPass) {
         pipeline.compile_to_module({input, bias}, "named", target);
 
         HalideLowering lowering({f.function()}, target, settings_of(halides.seen));
-        const Stmt ours =
-            lowering.finish(lowering.lower_to_thread_loops(lowering.lower_to_realizations()));
+        const Stmt ours = lowering.finish(lowering.lower_to_thread_loops(
+            lowering.lower_to_realizations(lowering.lower_to_loops())));
         EXPECT_EQ(canonical_text(ours), canonical_text(halides.seen)) << features;
     }
 }

@@ -7,10 +7,13 @@ target_sources(lanewise_tests PRIVATE
     interpreted_kernels.cpp
     ir_fuzz_test.cpp
     ir_to_cpp.cpp
+    lanes_fuzz_test.cpp
     pipeline_fuzz_test.cpp
+    products_fuzz_test.cpp
     random_algorithm.cpp
     random_autoschedule.cpp
     random_expression.cpp
     random_ir.cpp
     random_schedule.cpp
-    script.cpp)
+    script.cpp
+    simulated_device.cpp)

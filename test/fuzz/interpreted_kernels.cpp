@@ -5,6 +5,7 @@
 #include "interpreter/interpreter.h"
 #include "ir/expressions.h"
 #include "ir/kernel.h"
+#include "ir/kernel_memory.h"
 #include "ir/statements.h"
 #include "lower/lower_arithmetic.h"
 #include "offload/host_facts.h"
@@ -32,7 +33,7 @@ Stmt for_interpreter(const Stmt &kernel) {
     return lower_arithmetic_except(
         remove_mutexes(kernel), vulkan_profile(all_types_target()), [](const Expr &e) {
             const auto *call = e.as<Call>();
-            return !call || call->type.is_handle() || lane_function(call) ||
+            return !call || call->type.is_handle() || lane_function(call) || intrinsic_of(call) ||
                    starts_with(call->name, "halide_error") ||
                    call->is_intrinsic({Call::if_then_else, Call::require, Call::unreachable,
                                        Call::gpu_thread_barrier});
@@ -61,7 +62,17 @@ Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
     return rewrite_kernels_with_facts(
         pipeline, runs_on_device, [&](const For *loop, HostFacts &host) {
             Stmt code = loop;
-            if (widen_ == Widen::Yes) {
+            runtime::SubgroupPlan subgroups{1, {}};
+            if (device_) {
+                PassContext context(vulkan_profile(all_types_target()));
+                context.schedule = schedule_;
+                context.host = &host;
+                const SimulatedDevice::Kernel compiled = device_->compile(code, context);
+                code = compiled.code;
+                subgroups = compiled.plan;
+                used_subgroups_ |= compiled.has_subgroups;
+                used_matrices_ |= compiled.has_matrices;
+            } else if (widen_ == Widen::Yes) {
                 Bindings lets;
                 Widening outcome;
                 code = widen_threads(code, device, {host.lets(), host.likely_alignments(), funcs},
@@ -71,6 +82,10 @@ Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
             code = for_interpreter(code);
             Closure closure;
             closure.include(code);
+            for (const DeviceBuffer &buffer : find_kernel_memory(code).buffers) {
+                closure.buffers[buffer.name].write |= buffer.written;
+            }
+            closure.buffers.erase(status_buffer);
             std::vector<Expr> lanes, buffers;
             for (const auto &[name, type] : closure.vars) {
                 for (int lane = 0; lane < type.lanes(); lane++) {
@@ -80,7 +95,7 @@ Stmt InterpretedKernels::replace_kernels(const Stmt &pipeline) {
             for (const auto &[name, use] : closure.buffers) {
                 buffers.push_back(Variable::make(type_of<halide_buffer_t *>(), name + ".buffer"));
             }
-            kernels_.push_back({code, closure.vars, closure.buffers});
+            kernels_.push_back({code, subgroups, closure.vars, closure.buffers});
             const Expr self = reinterpret(Handle(), Expr(reinterpret_cast<uint64_t>(this)));
             const int index = static_cast<int>(kernels_.size()) - 1;
             return call_extern_and_assert(callback_name,
@@ -95,7 +110,7 @@ std::map<std::string, JITExtern> InterpretedKernels::externs() {
 int InterpretedKernels::call(void *self, int kernel, void *lanes, void *buffers) {
     auto &kernels = *static_cast<InterpretedKernels *>(self);
     try {
-        if (kernels.understood_ && kernels.fault_.empty()) {
+        if (kernels.understood_ && kernels.fault_.empty() && !kernels.has_failed_check_) {
             kernels.run(kernels.kernels_[kernel], static_cast<const uint64_t *>(lanes),
                         static_cast<halide_buffer_t *const *>(buffers));
         }
@@ -111,8 +126,11 @@ void InterpretedKernels::run(const Kernel &kernel, const uint64_t *lanes,
     // Schedules that round up read garbage by design, and Lanewise has to repair barriers.
     InterpreterOptions options;
     options.check_initialization = false;
-    options.allow_divergent_barriers = true;
+    options.allow_divergent_barriers = !device_;
+    options.subgroup_size = static_cast<int>(kernel.subgroups.size);
+    options.device_constants = kernel.subgroups.constants;
     Interpreter machine(options);
+    machine.set_buffer(status_buffer, 1024);
     // Halide gives the common parts of two messages a let.
     machine.on_extern = [](const Call *call, const std::vector<Value> & /*args*/) {
         if (!call->type.is_handle()) {
@@ -133,6 +151,7 @@ void InterpretedKernels::run(const Kernel &kernel, const uint64_t *lanes,
         copy.device_interface->copy_to_host(nullptr, &copy);
     }
     machine.run(kernel.code);
+    has_failed_check_ = machine.buffer<uint32_t>(status_buffer)[0] != 0;
     next = buffers;
     for (const auto &[name, use] : kernel.buffers) {
         auto copy = with_host(**next++, machine.buffers[name], halide_buffer_flag_host_dirty);

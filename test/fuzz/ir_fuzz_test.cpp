@@ -1,4 +1,5 @@
 // Random vector IR must mean the same after a rewrite as before it, in the interpreter.
+#include "driver/optional_features.h"
 #include "driver/pass_lists.h"
 #include "driver/pass_runner.h"
 #include "fuzz/ir_to_cpp.h"
@@ -110,6 +111,8 @@ Stmt lower_for_vulkan(const Stmt &program, const DeviceProfile &device,
     PassRunner runner("fuzzed", For::make("f.s0.x.block_id_x", 0, 1, ForType::GPUBlock,
                                           Partition::Never, DeviceAPI::Vulkan, program));
     runner.run(passes, context);
+    context.device = feature_levels(runner.kernel(), device).back();
+    runner.run(vulkan_feature_passes, context);
     runner.run(vulkan_arithmetic_passes, context);
     runner.run(vulkan_variant_passes, context);
     validate_spirv(emit_spirv(runner.kernel(), {{"in", "out"}, 1}, context.device).spirv,

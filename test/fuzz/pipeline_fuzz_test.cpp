@@ -15,19 +15,6 @@
 namespace lanewise::test {
 namespace {
 
-using Rewrite = std::function<Stmt(const Stmt &)>;
-
-class RewritePass : public IRMutator {
-public:
-    explicit RewritePass(Rewrite rewrite) : rewrite_(std::move(rewrite)) {}
-
-    using IRMutator::mutate;
-    Stmt mutate(const Stmt &pipeline) override { return rewrite_(pipeline); }
-
-private:
-    Rewrite rewrite_;
-};
-
 /// campaign.py reads these lines. The last of a case is its verdict, or else where it crashed.
 void announce(const Choices &choices, const char *state) {
     if (const std::optional<uint64_t> seed = choices.seed()) {
@@ -141,7 +128,7 @@ bool is_over_a_limit(const std::string &error) {
         error,
         testing::ContainsRegex(
             "maxCompute|maxStorageBufferRange|known only at run time|an integer product|operations "
-            "once|65,535 turns|lanes, and the limit|needs a mutex|private arrays"));
+            "once|65,535 turns|lanes, and the limit|needs a mutex|private memory"));
 }
 
 Target choose_target(Choices &choices) {

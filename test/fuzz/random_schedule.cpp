@@ -50,6 +50,13 @@ public:
                 schedule(p_.stages[i], uses_[i].value_or(Site{}));
             }
         }
+        if (choices_.one_in(3)) {
+            for (const auto &[stage, loop] : innermost_threads_) {
+                if (!choices_.one_in(4)) {
+                    RUN(script_, _1.gpu_lanes(_2), stage, loop);
+                }
+            }
+        }
     }
 
 private:
@@ -347,6 +354,9 @@ private:
         for (const Loop &loop : nest.threads) {
             RUN(script_, _1.gpu_threads(_2), nest.stage, loop);
         }
+        if (!nest.threads.empty()) {
+            innermost_threads_.emplace_back(nest.stage, nest.threads.front());
+        }
         for (const Loop &loop : nest.blocks) {
             RUN(script_, _1.gpu_blocks(_2), nest.stage, loop);
         }
@@ -372,6 +382,7 @@ private:
     Script &script_ = p_.script;
 
     int definitions_ = 0;
+    std::vector<std::pair<Written<Stage>, Loop>> innermost_threads_;
 
     /// For each stage, the loops around all of its uses so far.
     std::vector<std::optional<Site>> uses_;

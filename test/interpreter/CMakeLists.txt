@@ -1,5 +1,5 @@
 add_library(lanewise_interpreter STATIC arithmetic.cpp calls.cpp evaluator.cpp interpreter.cpp
-                                        memory.cpp value.cpp)
+                                        memory.cpp subgroups.cpp value.cpp)
 target_include_directories(lanewise_interpreter PUBLIC .. ${PROJECT_SOURCE_DIR}/include
                                                        ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise_interpreter PUBLIC Halide::Halide fmt::fmt-header-only)

@@ -69,13 +69,15 @@ Value Evaluator::call(const Call *op, Demand demand) {
         result.bits[0] = machine_.arguments[args[0][0]];
         return result;
     }
-    // Each thread is a subgroup of its own, and `fma` is fused.
     if (intrinsic_of(op) == Intrinsic::SubgroupShuffle ||
         intrinsic_of(op) == Intrinsic::HoldsInThread) {
+        if (machine_.options.subgroup_size > 1) {
+            throw Fault(Fault::Invalid, "a shuffle inside an expression needs subgroups of one");
+        }
         return args[0];
     }
-    if (intrinsic_of(op) && args.empty()) {
-        result.bits[0] = intrinsic_of(op) == Intrinsic::ThreadInSubgroup ? 0 : 1;
+    if (const std::optional<uint64_t> value = built_in(op)) {
+        result.bits[0] = *value;
         return result;
     }
     const LaneFunction function = lane_function(op);
@@ -90,6 +92,24 @@ Value Evaluator::call(const Call *op, Demand demand) {
         result.bits[i] = needs(demand, i) ? function(operands) : 0;
     }
     return result;
+}
+
+std::optional<uint64_t> Evaluator::built_in(const Call *op) const {
+    switch (intrinsic_of(op).value_or(Intrinsic::Return)) {
+    case Intrinsic::FusesMultiplyAdd:
+        return 1;
+    case Intrinsic::SubgroupSize:
+        return machine_.options.subgroup_size;
+    case Intrinsic::SubgroupInBlock:
+        return thread_.subgroup;
+    case Intrinsic::ThreadInSubgroup:
+        return thread_.place_in_subgroup;
+    case Intrinsic::DeviceConstant:
+        return machine_.options.device_constants.at(
+            static_cast<table::DeviceConstant>(as_const_int(op->args[0]).value_or(0)));
+    default:
+        return std::nullopt;
+    }
 }
 
 Value Evaluator::call_extern(const Call *op, const std::vector<Value> &args, Demand demand) const {

@@ -19,6 +19,8 @@ struct LazyLet {
 /// The host, a workgroup outside its thread loops, or one GPU thread.
 struct Thread {
     int id = 0;
+    int subgroup = 0;
+    int place_in_subgroup = 0;
     bool running = true;
     Scope<Value> variables;
     Scope<std::shared_ptr<Memory>> memories;
@@ -67,6 +69,7 @@ private:
     Value call(const Call *op, Demand demand);
     Value if_then_else(const Call *op, Demand demand);
     Value require(const Call *op, Demand demand);
+    std::optional<uint64_t> built_in(const Call *op) const;
     Value atomic(const Call *op, Demand demand);
     Value call_extern(const Call *op, const std::vector<Value> &args, Demand demand) const;
 

@@ -1,6 +1,6 @@
 #include "interpreter/interpreter.h"
 
-#include "interpreter/evaluator.h"
+#include "interpreter/subgroups.h"
 #include "ir/errors.h"
 #include "ir/intrinsics.h"
 
@@ -16,7 +16,7 @@ using Threads = std::vector<Thread *>;
 /// who arrives at the same dynamic instance of it, which is what the GPU APIs ask about.
 class Executor {
 public:
-    explicit Executor(Interpreter &machine) : machine_(machine) {
+    explicit Executor(Interpreter &machine) : machine_(machine), matrices_(machine.options) {
         machine.failed_checks.clear();
         for (const auto &[name, value] : machine.variables) {
             host_.variables.push(name, Value(value));
@@ -104,13 +104,38 @@ private:
         }
     }
 
+    Participants participants_in(const Call *call, const Threads &threads) {
+        Participants all;
+        each(threads, [&](Thread &thread, Evaluator &evaluator) {
+            all.emplace_back(&thread, std::vector<Value>());
+            for (const Expr &arg : call->args) {
+                all.back().second.push_back(evaluator.evaluate(arg));
+            }
+        });
+        return all;
+    }
+
+    void require_whole_workgroup(size_t arrived, const char *place) const {
+        if (arrived < workgroup_.size() && !machine_.options.allow_divergent_barriers) {
+            throw Fault(Fault::DivergentBarrier, fmt::format("{} of {} threads reach {}", arrived,
+                                                             workgroup_.size(), place));
+        }
+    }
+
     void run_let(const LetStmt *op, const Threads &threads) {
         if (atomic_lanes_ > 1) {
             run_let_for_one_lane(op, *threads[0]);
             return;
         }
+        const auto *call = op->value.as<Call>();
+        const bool is_shared = call && is_subgroup_operation(call);
+        const Participants all = is_shared ? participants_in(call, threads) : Participants();
+        if (is_exchange(op)) {
+            require_whole_workgroup(all.size(), "an exchange");
+        }
         const Threads bound = each(threads, [&](Thread &thread, Evaluator &evaluator) {
-            thread.variables.push(op->name, evaluator.evaluate(op->value));
+            thread.variables.push(op->name, is_shared ? subgroup_result(call, thread, all)
+                                                      : evaluator.evaluate(op->value));
         });
         run(op->body, bound);
         for (Thread *thread : bound) {
@@ -147,6 +172,8 @@ private:
             for (const Range &range : ranges) {
                 run_blocks(op, range);
             }
+        } else if (op->for_type == ForType::GPULane) {
+            throw Fault(Fault::Invalid, "can't run a loop over lanes before it is lowered");
         } else {
             run_serial(op, ranges);
         }
@@ -208,11 +235,20 @@ private:
                 start(storage.back(), op, range, i);
             }
         }
+        for (int i = 0, count = static_cast<int>(threads.size()); i < count; i++) {
+            threads[count - 1 - i]->subgroup = i / machine_.options.subgroup_size;
+            threads[count - 1 - i]->place_in_subgroup = i % machine_.options.subgroup_size;
+        }
         const ScopedValue<Threads> workgroup(workgroup_, threads);
         run(op->body, threads);
     }
 
     void run_allocate(const Allocate *op, const Threads &threads) {
+        if (const std::optional<MatrixArray> array = MatrixArray::match(op)) {
+            matrices_.allocate(*array);
+            run(op->body, threads);
+            return;
+        }
         const Memory::Kind kind = now_.workgroup == 0 ? Memory::Kind::Device
                                   : op->memory_type == MemoryType::GPUShared
                                       ? Memory::Kind::Shared
@@ -242,6 +278,8 @@ private:
             run_barrier(barrier, threads);
         } else if (as_intrinsic(e, Intrinsic::Return) || as_intrinsic(e, Intrinsic::Exit)) {
             each(threads, [](Thread &thread, Evaluator &) { thread.running = false; });
+        } else if (e.as<Call>() && effect_of(e.as<Call>()) == Effect::MatrixAccess) {
+            matrices_.run(e.as<Call>(), participants_in(e.as<Call>(), threads), now_);
         } else {
             each(threads, [&](Thread &, Evaluator &evaluator) { evaluator.evaluate(e); });
         }
@@ -252,10 +290,7 @@ private:
         const Threads arrived = each(threads, [&](Thread &, Evaluator &evaluator) {
             mask = evaluator.evaluate(op->args[0]).as_int();
         });
-        if (arrived.size() < workgroup_.size() && !machine_.options.allow_divergent_barriers) {
-            throw Fault(Fault::DivergentBarrier, fmt::format("{} of {} threads reach a barrier",
-                                                             arrived.size(), workgroup_.size()));
-        }
+        require_whole_workgroup(arrived.size(), "a barrier");
         if (workgroup_failed_) {
             each(workgroup_, [](Thread &thread, Evaluator &) { thread.running = false; });
         }
@@ -315,6 +350,7 @@ private:
     }
 
     Interpreter &machine_;
+    MatrixUnit matrices_;
     Thread host_;
     Threads workgroup_;
     std::vector<std::string> private_allocations_;

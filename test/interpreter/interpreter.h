@@ -2,6 +2,7 @@
 
 #include "interpreter/fault.h"
 #include "interpreter/value.h"
+#include "table/kernel_table.h"
 
 #include <functional>
 #include <map>
@@ -14,6 +15,9 @@ struct InterpreterOptions {
     /// Lets part of a workgroup pass a barrier, which gives a kernel the meaning that it has
     /// before its barriers are repaired: the threads go through it in lock step.
     bool allow_divergent_barriers = false;
+    /// Threads are dealt to subgroups from the last one down, since Vulkan promises no order.
+    int subgroup_size = 1;
+    std::map<table::DeviceConstant, uint32_t> device_constants = {};
 };
 
 /// Runs Halide IR of any vector width, with no help from Halide's simplifier.
@@ -36,6 +40,8 @@ struct InterpreterOptions {
 ///   one of them writes, and not both are atomic. To pass data on, the barrier's mask must name
 ///   the memory. Plain stores of one and the same value don't race, since Halide's schedules
 ///   overlap their tiles in that way.
+/// - All threads of a workgroup have to reach an exchange together, and all of a subgroup a
+///   matrix operation. An exchange, or another operation across a subgroup, is a let's whole value.
 /// - A failed check stops its thread, and its workgroup at the next barrier. The other workgroups
 ///   run, and then the kernel throws.
 class Interpreter {

@@ -278,7 +278,6 @@ TEST(LowerOperations, RefusalsNameTheFuncAndTheCause) {
     const auto names = [](const char *cause) {
         return AllOf(HasSubstr("culprit"), HasSubstr(cause));
     };
-    EXPECT_THAT(refusal([](const Expr &v) { return print(v); }), names("print"));
     EXPECT_THAT(refusal([](const Expr &v) { return v; }, true), names("trac"));
     EXPECT_THAT(refusal([](const Expr &v) {
                     return Call::make(Int(32), "my_function", {v}, Call::Extern);

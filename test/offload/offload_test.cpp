@@ -196,8 +196,6 @@ TEST(Offload, RefusesWhatVulkanLacksAndNamesTheFunc) {
         schedule(inner, outer);
         return error_of([&] { compile_kernels(outer); });
     };
-    EXPECT_THAT(refusal([](Func &, Func &f) { f.split(x, x, xi, 32).gpu_blocks(x).gpu_lanes(xi); }),
-                AllOf(HasSubstr("\"outer"), HasSubstr("gpu_lanes")));
     EXPECT_THAT(refusal([](Func &g, Func &f) {
                     g.compute_root().store_in(MemoryType::GPUTexture).gpu_tile(x, xi, 8);
                     f.gpu_tile(x, xi, 8);

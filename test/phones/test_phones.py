@@ -23,7 +23,9 @@ def suites(tmp_path_factory):
             "--gtest_brief=1",
             "--gtest_filter=*Vulkan*.*-*Slow*",
         ],
-        env=inherited | LAVAPIPE.environment() | {"LANEWISE_TEST_MODULES": str(folder)},
+        env=inherited
+        | LAVAPIPE.environment()
+        | {"LANEWISE_TEST_MODULES": str(folder), "LANEWISE_TEST_MATRICES": "1"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -63,6 +65,9 @@ def test_the_translation_for_metal_has_no_opaque_calls_outside_strict_float(suit
             "shaderIntegerDotProduct",
             "shaderBufferInt64Atomics",
             "shaderSharedInt64Atomics",
+            "shaderBufferFloat32AtomicAdd",
+            "shaderSharedFloat32AtomicAdd",
+            "cooperativeMatrix",
         }:
             continue  # Metal lacks these, or Debian 12's SPIRV-Cross does.
         command = ["spirv-cross", "--msl", "--msl-version", "20300", module]

@@ -207,6 +207,25 @@ TEST(Apis, ReductionsAcrossLanesNeedNoAtomics) {
     }).expect_same_values({12, 2});
 }
 
+TEST(Apis, LanesReadEachOtherThroughSharedMemory) {
+    const Var column, row, lane, thread;
+    const Buffer<> image = noise(UInt(8), {40, 6});
+    Comparison([&](bool on_gpu) {
+        Func bytes, sums, f;
+        bytes(column, row) = image(column, row) / 2;
+        sums(column, row) = cast<float>(bytes(column, row)) + bytes(column + 1, row);
+        f(column, row) = sums(column, row) - sums(column + 2, row);
+        if (on_gpu) {
+            f.gpu_tile(column, row, lane, thread, 8, 2).gpu_lanes(lane);
+            bytes.compute_at(f, column).gpu_threads(column, row);
+            sums.compute_at(f, thread)
+                .split(column, column, lane, 8, TailStrategy::GuardWithIf)
+                .gpu_lanes(lane);
+        }
+        return f;
+    }).expect_same_values({32, 6});
+}
+
 TEST(Apis, AFailedCheckBeforeABarrierReachesTheHost) {
     Param<int> bad("bad");
     const Comparison comparison([&](bool on_gpu) {

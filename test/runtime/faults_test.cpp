@@ -111,6 +111,17 @@ TEST_F(Faults, EachFailingCallIsReportedAndTheNextCallWorks) {
     testing::internal::GetCapturedStderr();
 }
 
+TEST_F(Faults, ADriverThatCannotCompileALargePrivateArrayGetsItsFuncNamed) {
+    release_device();
+    spy().fault = [](const std::string &call) {
+        return call == "vkCreateComputePipelines" ? VK_ERROR_UNKNOWN : VK_SUCCESS;
+    };
+    EXPECT_NE(use_everything(), 0);
+    spy().fault = nullptr;
+    EXPECT_THAT(take_errors(),
+                HasSubstr("Func \"wide_tile\", which takes 20000 bytes of private memory"));
+}
+
 TEST_F(Faults, TheInstanceIsTriedAgainUntilItWorksAndThenKept) {
     in_new_process(Validation::On, [] {
         spy().fault = [](const std::string &) { return VK_ERROR_UNKNOWN; };

@@ -52,7 +52,9 @@ Table::Table() : words_(sizeof(table::Header) / sizeof(uint32_t)) {
                               0,
                               {},
                               0,
-                              0};
+                              0,
+                              0,
+                              {}};
     };
     const table::Binding input{name("input"), table::Read, table::Role::Buffer, 0, 0};
     const table::Binding output{name("output"), table::Write, table::Role::Buffer, 0, 0};
@@ -66,21 +68,33 @@ Table::Table() : words_(sizeof(table::Header) / sizeof(uint32_t)) {
     const table::Variant checked = variant(checked_spirv, {});
     const table::Variant aligned = variant(bonus_spirv, {{input_offset_word, 3, 0}});
     const auto kernels = append<table::Kernel>({
-        {name("add"), buffers, append<table::Variant>({plain}), plain_words, plain_words, 0, {}},
+        {name("add"),
+         buffers,
+         append<table::Variant>({plain}),
+         plain_words,
+         plain_words,
+         0,
+         {},
+         name("wide_tile"),
+         20000},
         {name("checked"),
          all,
          append<table::Variant>({checked}),
          checked_words,
          checked_words,
          2,
-         {}},
+         {},
+         {},
+         0},
         {name("variants"),
          buffers,
          append<table::Variant>({aligned, plain}),
          plain_words,
          plain_words,
          0,
-         {}},
+         {},
+         {},
+         0},
     });
     static std::atomic<uint32_t> tables{0};
     header() = {table::magic,

@@ -1,4 +1,4 @@
-#include "spirv/paths.h"
+#include "spirv/current_validator.h"
 #include "spirv/validate.h"
 #include "support/pipelines.h"
 
@@ -7,16 +7,6 @@
 
 namespace lanewise::test {
 namespace {
-
-/// Runs the spirv-val that the set-up found. Unlike the linked SPIRV-Tools, it is sure to be
-/// current.
-bool passes_current_validator(const std::vector<uint32_t> &spirv) {
-    const TemporaryFile file("module", ".spv");
-    write_entire_file(file.pathname(), spirv.data(), spirv.size() * sizeof spirv[0]);
-    return std::system(fmt::format("{:?} --target-env vulkan1.3 {:?} 2>/dev/null",
-                                   current_validator, file.pathname())
-                           .c_str()) == 0;
-}
 
 /// An empty shader that declares them.
 std::vector<uint32_t> module_with_cooperative_matrices() {

@@ -1,0 +1,3 @@
+target_sources(lanewise_tests PRIVATE
+    matrices_test.cpp
+    subgroup_plan_test.cpp)
