@@ -103,7 +103,8 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
     s = lowering.lower_to_thread_loops(s);
     s = mend_kernels(s, size_thread_slices);
     s = mend_kernels(s, protect_shared_overlays);
-    return is_mended ? std::optional(lowering.finish(s)) : std::nullopt;
+    return is_mended ? std::optional(without_matrices_on_the_host(lowering.finish(s)))
+                     : std::nullopt;
 }
 
 }  // namespace lanewise

@@ -36,6 +36,12 @@ private:
         return arm.defined() ? mutate(arm) : Evaluate::make(0);
     }
 
+    /// Halide copies the question into the conditions under which it skips a stage.
+    Expr visit(const Call *op) override {
+        return intrinsic_of(op) == Intrinsic::HasMatrices ? make_bool(device_.has_matrices)
+                                                          : Mutator::visit(op);
+    }
+
     Expr visit(const Load *op) override {
         used_.insert(op->name);
         return Mutator::visit(op);

@@ -262,7 +262,8 @@ private:
                 Block::make(hand_over, BandReader(product, block, funcs_, band).apply(consumer))));
         has_product_ = true;
         obstacles_.erase(sums.name());
-        return IfThenElse::make(block.tiles.make(), with_unique_names(lets.wrap(all)), site);
+        return IfThenElse::make(block.tiles.make(Variable::make(Int(32), kernel_->name)),
+                                with_unique_names(lets.wrap(all)), site);
     }
 
     const For *kernel_;
@@ -308,6 +309,17 @@ Stmt offer_matrices(const Stmt &pipeline, const Environment &funcs,
     return rewrite_kernels(pipeline, is_candidate, [&](const For *kernel) {
         return ProductFinder(kernel, funcs, stored, obstacles).apply(kernel);
     });
+}
+
+Stmt without_matrices_on_the_host(const Stmt &pipeline) {
+    struct Answerer : Mutator {
+        using Mutator::visit;
+        Stmt visit(const For *op) override { return runs_on_device(op) ? op : Mutator::visit(op); }
+        Expr visit(const Call *op) override {
+            return MatrixTiles::match(op) ? const_false() : Mutator::visit(op);
+        }
+    };
+    return Answerer().apply(pipeline);
 }
 
 }  // namespace lanewise

@@ -30,4 +30,8 @@ Stmt offer_matrices(const Stmt &pipeline, const Environment &funcs,
                     const std::function<bool(const For *)> &is_candidate,
                     MatrixObstacles &obstacles);
 
+/// Halide copies that condition to the host, where it works out how much shared memory a kernel's
+/// Funcs need. They are all in the second arm, so this makes it false there.
+Stmt without_matrices_on_the_host(const Stmt &pipeline);
+
 }  // namespace lanewise

@@ -17,9 +17,11 @@ const std::map<table::Component, Type> components{
 
 }  // namespace
 
-Expr MatrixTiles::make() const {
+Expr MatrixTiles::make(const Expr &block) const {
     const auto words = reinterpret_bits<ProductWords>(*this);
-    return make_intrinsic(Intrinsic::HasMatrices, Bool(), {words.begin(), words.end()});
+    std::vector<Expr> args(words.begin(), words.end());
+    args.push_back(block);
+    return make_intrinsic(Intrinsic::HasMatrices, Bool(), args);
 }
 
 std::optional<MatrixTiles> MatrixTiles::match(const Expr &e) {

@@ -17,8 +17,9 @@ struct MatrixTiles : table::Product {
     /// bytes.
     uint32_t is_transposed[2];
 
-    /// The condition of the branch that holds this code, and the way back from it.
-    Expr make() const;
+    /// The condition of the branch that holds this code, and the way back from it. It names the
+    /// `block`, so that Halide does not take it for something that the host could decide.
+    Expr make(const Expr &block) const;
     static std::optional<MatrixTiles> match(const Expr &e);
 
     /// Those of the branch in `kernel`, if it has one.

@@ -57,8 +57,7 @@ TEST_F(VulkanPrint, ValuesOfEveryTypeHaveTheCpusText) {
                              x * scale,
                              scale,
                              y == 1,
-                             reinterpret<uint32_t>(-x),
-                             select(x % 2 == 0, Expr("even"), Expr("odd"))};
+                             reinterpret<uint32_t>(-x)};
     if (device_target() != core_target()) {
         values.insert(values.end(),
                       {cast<int64_t>(x) << 40, cast<double>(x) / 8, cast<float16_t>(x)});

@@ -17,7 +17,14 @@ public:
             types.insert(types.end(), {UInt(64), Float(16)});
         }
         const Type type = choices.among(types);
-        extents = {choices.between(1, 70), choices.between(1, 6)};
+        lanes = choices.among({4, 8, 4, 8, 16, 32, 2, 6, 24, 64});
+        width_ = choices.among({1, 1, 2, 4});
+        rows_ = choices.among({1, 2, 4, 3, 8});
+        // Halide finds no bound for a Func in registers if the output's tail is guarded.
+        tail_ = choices.one_in(4) ? TailStrategy::GuardWithIf : TailStrategy::ShiftInwards;
+        const int least = tail_ == TailStrategy::ShiftInwards ? 1 : 0;
+        extents = {least * lanes * width_ + choices.between(1 - least, 40),
+                   least * rows_ + choices.between(1 - least, 3)};
         const Buffer<> image = noise(type, {40, 8});
         Func previous = BoundaryConditions::repeat_edge(image);
         const Func hints = BoundaryConditions::repeat_edge(noise(UInt(8), {40, 8}, 2));
@@ -33,6 +40,7 @@ public:
 
     Func output;
     std::vector<int> extents;
+    int lanes = 0;
 
 private:
     /// Float16 sums would be rounded differently, so floats are only picked and compared.
@@ -96,13 +104,10 @@ private:
             copy(x_, y_) = output(x_, y_);
             output = copy;
         }
-        const int lanes = choices_.among({4, 8, 4, 8, 16, 32, 2, 6, 24, 64});
-        const int width = choices_.among({1, 1, 2, 4}), rows = choices_.among({1, 2, 4, 3, 8});
         const Var block_x("block_x"), block_y("block_y"), row("row"), lane("lane"),
             element("element"), round("round");
-        output
-            .tile(x_, y_, block_x, block_y, x_, row, lanes * width, rows, TailStrategy::GuardWithIf)
-            .split(x_, lane, element, width)
+        output.tile(x_, y_, block_x, block_y, x_, row, lanes * width_, rows_, tail_)
+            .split(x_, lane, element, width_)
             .vectorize(element)
             .gpu_lanes(lane)
             .gpu_blocks(block_x, block_y);
@@ -116,13 +121,15 @@ private:
             const Choices::Part part(choices_);
             is_in_block = is_in_block || choices_.one_in(5);
             f.compute_at(output, is_in_block ? block_x : row)
-                .store_in(choices_.among({MemoryType::Auto, MemoryType::Register,
-                                          MemoryType::Register, MemoryType::Register,
-                                          MemoryType::GPUShared, MemoryType::Heap}));
+                .store_in(tail_ == TailStrategy::GuardWithIf
+                              ? MemoryType::Auto
+                              : choices_.among({MemoryType::Auto, MemoryType::Auto,
+                                                MemoryType::Register, MemoryType::Register,
+                                                MemoryType::GPUShared, MemoryType::Heap}));
             if (choices_.one_in(2)) {
-                f.align_storage(x_, lanes * width);
+                f.align_storage(x_, lanes * width_);
             }
-            const int own_width = choices_.one_in(4) ? choices_.among({1, 2}) : width;
+            const int own_width = choices_.one_in(4) ? choices_.among({1, 2}) : width_;
             for (Stage definition : definitions_of(f)) {
                 if (choices_.one_in(10)) {
                     definition.unscheduled();
@@ -145,6 +152,8 @@ private:
 
     Choices &choices_;
     bool on_gpu_;
+    int width_ = 1, rows_ = 1;
+    TailStrategy tail_ = TailStrategy::Auto;
     Var x_{"x"}, y_{"y"};
 };
 
@@ -153,13 +162,15 @@ struct LaneTally {
 };
 
 std::optional<std::string> check_lane_chain(Choices &choices, LaneTally &tally) {
-    const SimulatedDevice device{choices.among({8U, 4U, 32U, 16U, 64U, 128U})};
     const auto again = [start = choices](bool on_gpu) {
         Choices replay = start;
         const LaneChain chain(replay, on_gpu);
         return chain.output;
     };
     const LaneChain chain(choices, true);
+    const auto fitting = static_cast<uint32_t>(next_power_of_two(std::max(chain.lanes, 4)));
+    const SimulatedDevice device{
+        choices.among({fitting, fitting, 2 * fitting, 4U << choices.below(6)})};
     const std::string refusal = error_of([&] { compile_kernels(chain.output, device_target()); });
     if (refusal != "no error") {
         const bool is_ours = refusal.find("Lanewise") != std::string::npos &&

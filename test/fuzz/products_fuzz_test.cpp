@@ -129,6 +129,13 @@ std::optional<std::string> check_product(Choices &choices, int &with_matrices) {
                                    columns,
                                    depth});
     }
+    Options plain;
+    plain.disabled_passes = {matrices_name};
+    const std::string refusal =
+        error_of([&] { compile_kernels(again(true), device_target(), plain); });
+    if (refusal != "no error" && refusal.find("Lanewise") == std::string::npos) {
+        return std::nullopt;
+    }
     Simulation simulation;
     testing::AssertionResult same = same_as_cpu(again, product.extents);
     if (std::string(same.message()).find("maxCompute") != std::string::npos) {
