@@ -54,6 +54,7 @@ SHELL := bash
 .NOTPARALLEL:
 .PHONY: build demo check test test-all bench lint format install clean configure configure-tests
 .PHONY: setup test-packages lint-packages viewer viewer-packages wheel platforms bench-phones
+.PHONY: bench-cooperation
 .PHONY: sanitize sanitize-address sanitize-thread sanitize-packages fuzz-audit
 
 build: configure
@@ -146,9 +147,14 @@ fuzz-audit: sanitize-packages configure-tests
 	cd build/$@ && test/audit/fuzz_audit -max_total_time=$(FUZZ_SECONDS) -timeout=10 corpus
 fuzz-audit: SANITIZERS = address,undefined,fuzzer-no-link
 
-bench: configure
+bench: bench-cooperation
 	cmake --build $(BUILD) -j $(JOBS) --target gpu_bench
 	$(BUILD)/bench/gpu_bench --json $(BUILD)/bench.json $(BENCH_FLAGS)
+
+bench-cooperation: configure
+	cmake --build $(BUILD) -j $(JOBS) --target cooperation_bench
+	$(BUILD)/bench/cooperation_bench
+	$(if $(TORCH_PYTHON),'$(TORCH_PYTHON)' bench/cooperation/pytorch_rows.py)
 
 bench-phones: platforms configure
 	cmake --build $(BUILD) -j $(JOBS) --target shader_statistics lanewise_python

@@ -32,6 +32,10 @@ target_link_libraries(gpu_bench PRIVATE
 target_link_options(gpu_bench PRIVATE -static-libstdc++ -static-libgcc)
 lanewise_unity_by_folder(gpu_bench)
 
+add_executable(cooperation_bench cooperation/main.cpp cooperation/workloads.cpp)
+target_link_libraries(cooperation_bench PRIVATE Lanewise::Lanewise lanewise_runtime_core Halide::Tools
+                                                CLI11::CLI11)
+
 add_executable(compile_bench compile/cost.cpp compile/main.cpp compile/shapes.cpp)
 target_link_libraries(compile_bench PRIVATE bench_algorithms bench_rows Lanewise::Lanewise CLI11::CLI11)
 set_source_files_properties(compile/cost.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,61 +1,30 @@
-// The int8 matrix product of a quantized neural network's layer, with vector reductions. It runs
-// on the GPU and checks the result against the CPU's.
+// Multiplies two matrices on the GPU, and checks the result against the CPU's. The schedules are
+// in schedules.cpp.
+#include "schedules.h"
+
 #include <halide_benchmark.h>
 #include <lanewise/lanewise.h>
 
 #include <charconv>
 #include <cstring>
 #include <iostream>
-#include <random>
+#include <map>
 
 namespace {
 
 using namespace Halide;
 
-constexpr int tile = 4;    // A thread computes tile x tile results,
-constexpr int lanes = 16;  // from this many terms of each at a time.
-
-/// The dot product of each row of `inputs` with each row of `weights`.
-Func multiply(const Buffer<int8_t> &inputs, const Buffer<int8_t> &weights, const Target &target) {
-    const Var x("x"), y("y"), xi, yi, thread_x, thread_y;
-    const RDom k(0, inputs.width());
-    Func dot("dot"), product("product");
-    dot(x, y) += cast<int32_t>(inputs(k, y)) * weights(k, x);
-    product(x, y) = dot(x, y);
-    if (!target.has_gpu_feature()) {
-        return product.parallel(y);
-    }
-
-    const RVar step, term;
-    product.tile(x, y, xi, yi, tile, tile, TailStrategy::RoundUp)
-        .vectorize(xi)
-        .unroll(yi)
-        .gpu_tile(x, y, thread_x, thread_y, 8, 8, TailStrategy::GuardWithIf);
-    dot.compute_at(product, thread_x).store_in(MemoryType::Register).unroll(x).unroll(y);
-
-    // Vectorizing an RVar makes a VectorReduce. Halide asks for atomic(), which Lanewise drops here
-    // because no other thread can reach these sums.
-    dot.update()
-        .split(k, step, term, lanes)
-        .reorder(term, x, y, step)
-        .atomic()
-        .vectorize(term)
-        .unroll(x)
-        .unroll(y);
-    return product;
+int whole_blocks(int size) {
+    return (size + block_side - 1) / block_side * block_side;
 }
 
-int round_up(int size, int multiple) {
-    return (size + multiple - 1) / multiple * multiple;
-}
-
-/// Padded with zeros to whole vectors and tiles.
-Buffer<int8_t> random_matrix(int rows, int depth, std::minstd_rand &random) {
-    Buffer<int8_t> matrix(round_up(depth, lanes), round_up(rows, tile));
-    matrix.fill([&](int k, int row) {
-        return static_cast<int8_t>(k < depth && row < rows ? random() >> 8 : 0);
-    });
-    return matrix;
+/// Padded with zeros. Floats are small integers, whose sums are exact in any order.
+Buffer<> random_matrix(Type type, int width, int height) {
+    const Var x, y;
+    const Expr random = type.is_float() ? random_int() % 16 : random_int();
+    Func matrix;
+    matrix(x, y) = cast(type, select(x < width && y < height, random, 0));
+    return matrix.realize({whole_blocks(width), whole_blocks(height)}, get_host_target());
 }
 
 int parse_size(const char *text) {
@@ -67,18 +36,29 @@ int parse_size(const char *text) {
     return size;
 }
 
-void run(int rows, int columns, int depth) {
-    std::minstd_rand random;
-    const Buffer<int8_t> inputs = random_matrix(rows, depth, random);
-    const Buffer<int8_t> weights = random_matrix(columns, depth, random);
+Type parse_type(const std::string &text) {
+    const std::map<std::string, Type> types = {
+        {"int8", Int(8)}, {"float16", Float(16)}, {"float32", Float(32)}};
+    if (types.count(text) == 0) {
+        throw std::invalid_argument(text + " is not int8, float16 or float32");
+    }
+    return types.at(text);
+}
+
+void run(int rows, int columns, int depth, Type type) {
+    const Buffer<> left = random_matrix(type, depth, rows);
+    const Buffer<> right =
+        type.is_float() ? random_matrix(type, columns, depth) : random_matrix(type, depth, columns);
+    const auto multiply = type.is_float() ? staged_product : dot_products;
+    const std::vector<int> size = {whole_blocks(columns), whole_blocks(rows)};
 
     const Target target = lanewise::device_target();
-    Func product = multiply(inputs, weights, target);
+    Func product = multiply(left, right, target);
     lanewise::Options options;
     options.on_kernel = [](const auto &kernel) { std::cout << lanewise::summary(kernel); };
     lanewise::enable(product, target, options);
 
-    Buffer<int32_t> result = product.realize({weights.height(), inputs.height()}, target);
+    Buffer<> result = product.realize(size, target);
     const double seconds = Tools::benchmark(5, 1, [&] {
         product.realize(result, target);
         result.device_sync();
@@ -87,9 +67,8 @@ void run(int rows, int columns, int depth) {
     std::cout << 1e3 * seconds << " ms, " << 2e-9 * rows * columns * depth / seconds << " GOP/s\n";
 
     const Target host = get_host_target();
-    const Buffer<int32_t> expected =
-        multiply(inputs, weights, host).realize({result.width(), result.height()}, host);
-    if (!std::equal(result.begin(), result.end(), expected.begin())) {
+    const Buffer<> expected = multiply(left, right, host).realize(size, host);
+    if (std::memcmp(result.data(), expected.data(), result.size_in_bytes()) != 0) {
         throw std::runtime_error("the GPU and the CPU disagree");
     }
     std::cout << "The CPU computes the same values.\n";
@@ -98,10 +77,11 @@ void run(int rows, int columns, int depth) {
 }  // namespace
 
 int main(int argc, char **argv) try {
-    if (argc != 4) {
-        throw std::invalid_argument("usage: matmul ROWS COLUMNS DEPTH");
+    if (argc != 4 && argc != 5) {
+        throw std::invalid_argument("usage: matmul ROWS COLUMNS DEPTH [int8|float16|float32]");
     }
-    run(parse_size(argv[1]), parse_size(argv[2]), parse_size(argv[3]));
+    run(parse_size(argv[1]), parse_size(argv[2]), parse_size(argv[3]),
+        parse_type(argc == 5 ? argv[4] : "int8"));
     return 0;
 } catch (const Halide::Error &error) {
     std::cerr << error.what();

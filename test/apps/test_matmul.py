@@ -15,7 +15,24 @@ def test_agrees_with_the_cpu_at_awkward_sizes():
     assert (result.returncode, result.stderr) == (0, "")
     assert re.search(r"load \S+ int8x16: 16 bytes", result.stdout)
     assert "atomic" not in result.stdout
+    assert "cooperative matrices: used" in result.stdout
     assert result.stdout.endswith("The CPU computes the same values.\n")
+
+
+@pytest.mark.parametrize(("kind", "matrices"), [("float16", True), ("float32", False)])
+def test_the_staged_product_agrees_with_the_cpu(kind, matrices):
+    result = run_matmul("37", "170", "131", kind)
+
+    assert (result.returncode, result.stderr) == (0, "")
+    assert ("cooperative matrices: used" in result.stdout) == matrices
+    assert result.stdout.endswith("The CPU computes the same values.\n")
+
+
+def test_refuses_an_unknown_type():
+    result = run_matmul("4", "4", "4", "int4")
+
+    assert result.returncode == 1
+    assert result.stderr == "matmul: int4 is not int8, float16 or float32\n"
 
 
 @pytest.mark.parametrize("size", ["0", "-4", "16385", "4x", "", "99999999999"])

@@ -131,7 +131,9 @@ TEST_F(VulkanAtomicSums, StrictSumsAreNotRegrouped) {
     const std::vector<KernelVariant> variants =
         compile_kernels(row_sums(Float(32), 32, 1)(true), strict)[1].variants;
     ASSERT_EQ(variants.size(), 1);
-    EXPECT_EQ(SpirvText(variants[0].spirv).count("OpFAdd"), 1);
+    const SpirvText text(variants[0].spirv);
+    EXPECT_GT(text.count("OpFAdd"), 0);
+    EXPECT_EQ(text.count("OpFAdd"), text.count("OpAtomicCompareExchange"));
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ TEST_F(VulkanPrint, ValuesOfEveryTypeHaveTheCpusText) {
 
 TEST_F(VulkanPrint, PrintWhenPrintsOnlyWhereItsConditionHolds) {
     for (const int lanes : {1, 8}) {
-        EXPECT_EQ(lines_of(print_when(x % 5 == y, x * 2, "at", x, y) + print_when(y == 1, y, "row"),
+        EXPECT_EQ(lines_of(print_when(x % 5 == y, x * 2, "at", x, y) + print_when(y == 1, x, "row"),
                            lanes),
                   9 + 21);
     }

@@ -209,8 +209,8 @@ TEST(Apis, ReductionsAcrossLanesNeedNoAtomics) {
 
 TEST(Apis, LanesReadEachOtherThroughSharedMemory) {
     const Var column, row, lane, thread;
-    const Buffer<> image = noise(UInt(8), {40, 6});
     Comparison([&](bool on_gpu) {
+        const Buffer<> image = noise(UInt(8), {40, 6});
         Func bytes, sums, f;
         bytes(column, row) = image(column, row) / 2;
         sums(column, row) = cast<float>(bytes(column, row)) + bytes(column + 1, row);

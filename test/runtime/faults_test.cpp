@@ -116,7 +116,9 @@ TEST_F(Faults, ADriverThatCannotCompileALargePrivateArrayGetsItsFuncNamed) {
     spy().fault = [](const std::string &call) {
         return call == "vkCreateComputePipelines" ? VK_ERROR_UNKNOWN : VK_SUCCESS;
     };
-    EXPECT_NE(use_everything(), 0);
+    Ints input = counting(8);
+    Ints output(8);
+    EXPECT_NE(Call{}(input, output), 0);
     spy().fault = nullptr;
     EXPECT_THAT(take_errors(),
                 HasSubstr("Func \"wide_tile\", which takes 20000 bytes of private memory"));
