@@ -24,7 +24,10 @@ Buffer<> random_matrix(Type type, int width, int height) {
     const Expr random = type.is_float() ? random_int() % 16 : random_int();
     Func matrix;
     matrix(x, y) = cast(type, select(x < width && y < height, random, 0));
-    return matrix.realize({whole_blocks(width), whole_blocks(height)}, get_host_target());
+    Buffer<> buffer =
+        matrix.realize({whole_blocks(width), whole_blocks(height)}, get_host_target());
+    buffer.set_host_dirty();
+    return buffer;
 }
 
 int parse_size(const char *text) {
