@@ -55,6 +55,7 @@
 #include "workarounds/expand_float64_rounding.h"
 #include "workarounds/hide_float16_roundings.h"
 #include "workarounds/hide_int64_addends.h"
+#include "workarounds/hide_int64_factors.h"
 #include "workarounds/hide_negations.h"
 #include "workarounds/subtract_negative_multiples.h"
 
@@ -235,6 +236,7 @@ const PassList vulkan_variant_passes{
      verify_no_negative_multiples},
     {"hide_negations", Pass::Workaround, hide_negations},
     {"hide_int64_addends", Pass::Workaround, hide_int64_addends, {}, may_have_int64},
+    {"hide_int64_factors", Pass::Workaround, hide_int64_factors, {}, may_have_int64},
     {"compare_int64_unsigned", Pass::Workaround, compare_int64_unsigned,
      verify_no_signed_int64_comparisons, may_have_int64},
     // It looks at which buffers are read and written, and the memory pass may have changed that.

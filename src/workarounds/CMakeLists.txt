@@ -4,5 +4,6 @@ target_sources(lanewise_compiler PRIVATE
     expand_float64_rounding.cpp
     hide_float16_roundings.cpp
     hide_int64_addends.cpp
+    hide_int64_factors.cpp
     hide_negations.cpp
     subtract_negative_multiples.cpp)

@@ -23,7 +23,8 @@ def test_agrees_with_the_cpu_at_awkward_sizes():
 def test_the_staged_product_agrees_with_the_cpu(kind, matrices):
     result = run_matmul("37", "170", "131", kind)
 
-    assert (result.returncode, result.stderr) == (0, "")
+    # Halide itself warns where the CPU has no float16.
+    assert result.returncode == 0, result.stderr
     assert ("cooperative matrices: used" in result.stdout) == matrices
     assert result.stdout.endswith("The CPU computes the same values.\n")
 

@@ -99,7 +99,10 @@ private:
             sums_.update()
                 .split(r_.x, step, term, 8)
                 .reorder(term, i, j, z_, thread_x, thread_y, step);
-            b_.compute_at(sums_, step).split(y_, y_, j, 4).reorder(x_, y_, z_, j).gpu_threads(j);
+            b_.compute_at(sums_, step)
+                .split(y_, y_, j, 4, TailStrategy::GuardWithIf)
+                .reorder(x_, y_, z_, j)
+                .gpu_threads(j);
         }
     }
 
@@ -110,6 +113,15 @@ private:
     Func a_, b_, sums_;
     Var x_{"x"}, y_{"y"}, z_{"z"};
 };
+
+/// Under some schedules, Halide asks for whole tiles of an input.
+bool needs_larger_inputs(Func output, const std::vector<int> &extents, const Options &options) try {
+    enable(output, device_target(), options);
+    output.realize(extents, device_target());
+    return false;
+} catch (const Error &error) {
+    return std::string(error.what()).find("is accessed at") != std::string::npos;
+}
 
 std::optional<std::string> check_product(Choices &choices, int &with_matrices) {
     // NVIDIA's, AMD's, Intel's and lavapipe's.
@@ -138,7 +150,8 @@ std::optional<std::string> check_product(Choices &choices, int &with_matrices) {
     }
     Simulation simulation;
     testing::AssertionResult same = same_as_cpu(again, product.extents);
-    if (std::string(same.message()).find("maxCompute") != std::string::npos) {
+    if (std::string(same.message()).find("maxCompute") != std::string::npos ||
+        (!same && needs_larger_inputs(again(true), product.extents, plain))) {
         return std::nullopt;
     }
     same = same ? simulated_as_cpu(again, product.extents, device, &simulation) : same;

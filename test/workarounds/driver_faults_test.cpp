@@ -43,6 +43,28 @@ TEST(VulkanDriverFaults, SignedOperationsThatADriverCanFold) {
     EXPECT_TRUE(same_as_cpu(build, {64}));
 }
 
+TEST(VulkanDriverFaultsWideTypes, WordsThatAreWidenedAndMultipliedByAboutTwoToThe31) {
+    const auto build = [](bool on_gpu) {
+        const Var x("x"), y("y"), thread("thread");
+        std::vector<Expr> products;
+        for (const Type type : {Int(32), UInt(32), Int(16)}) {
+            const Expr wide = cast<int64_t>(noise(type, {64})(x) >> 2);
+            for (const int bits : {30, 31, 32}) {
+                products.push_back(wide << bits);
+                for (const int64_t step : {-1, 0, 1}) {
+                    const int64_t factor = (int64_t{1} << bits) + step;
+                    products.insert(products.end(), {wide * Expr(factor), wide * Expr(-factor)});
+                }
+            }
+        }
+        Func rows("rows");
+        rows(x, y) = mux(y, products);
+        rows.bound(y, 0, static_cast<int>(products.size())).reorder(y, x).unroll(y);
+        return on_gpu ? rows.gpu_tile(x, thread, 8) : rows;
+    };
+    EXPECT_TRUE(same_as_cpu(build, {64, 63}));
+}
+
 TEST(VulkanDriverFaultsWideTypes, Int64NegationsInAnUnrolledUpdate) {
     const auto build = [](bool on_gpu) {
         const Var x("x"), y("y"), c("c"), xi("xi"), yi("yi");

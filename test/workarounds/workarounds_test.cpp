@@ -1,10 +1,12 @@
 #include "control/strengthen_barriers.h"
 #include "ir/constant_lanes.h"
 #include "ir/expressions.h"
+#include "ir/nodes.h"
 #include "spirv/expand_ramps.h"
 #include "spirv/verify_printable.h"
 #include "support/pipelines.h"
 #include "support/spirv_text.h"
+#include "workarounds/hide_int64_factors.h"
 #include "workarounds/hide_negations.h"
 #include "workarounds/subtract_negative_multiples.h"
 
@@ -116,6 +118,23 @@ TEST(HideNegations, LeavesTheRestAlone) {
           max(max(cast<int>(0 - cast<float>(x)), y), t), max(load(Int(32), "in", inner), y),
           Let::make("t", inner, Let::make("t", y, max(t, x)))}) {
         EXPECT_SAME_IR(with_negations_hidden(e), e);
+    }
+}
+
+TEST(HideInt64Factors, TouchesOnlyTwoToThe31) {
+    const Expr wide = variable("x", Int(64)), word = variable("y");
+    const auto is_changed = [](const Expr &e) {
+        const Stmt kernel =
+            make_loop("f.block_id_x", 1, Evaluate::make(e), ForType::GPUBlock, DeviceAPI::Vulkan);
+        return !equal(hide_int64_factors(kernel), kernel);
+    };
+    const Expr factor = Expr(int64_t{1} << 31);
+    for (const Expr &e : {wide << 31, wide * factor, factor * wide,
+                          Broadcast::make(wide, 2) * make_constant(Int(64, 2), {3, 1LL << 31})}) {
+        EXPECT_TRUE(is_changed(e)) << e;
+    }
+    for (const Expr &e : {wide << 30, wide << 32, wide >> 31, wide * 31, word << 31}) {
+        EXPECT_FALSE(is_changed(e)) << e;
     }
 }
 
