@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "runtime/error.h"
+#include "runtime/vulkan_matrices.h"
 
 namespace lanewise::runtime {
 
