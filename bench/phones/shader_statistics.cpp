@@ -82,6 +82,20 @@ void print_statistics(const Device &device, VkPipeline pipeline) {
     }
 }
 
+/// A module does not say what its block multiplies, so each subgroup gets one matrix.
+std::map<uint32_t, uint32_t> constants_for(const Adapter &adapter) {
+    std::map<uint32_t, uint32_t> constants{
+        {table::fused_multiply_add_id, adapter.fuses_multiply_add ? 1 : 0}};
+    if (!adapter.subgroups.matrices.empty()) {
+        const MatrixShape &shape = adapter.subgroups.matrices.front();
+        auto id = static_cast<uint32_t>(table::DeviceConstant::MatrixRows);
+        for (const uint32_t value : {shape.rows, shape.columns, shape.depth, 1U, 1U, 1U}) {
+            constants[id++] = value;
+        }
+    }
+    return constants;
+}
+
 void compile(const Device &device, const SpirvModule &module) {
     const std::vector<VkDescriptorSetLayoutBinding> bindings = bindings_of(module);
     auto set_info = tagged<VkDescriptorSetLayoutCreateInfo>(
@@ -113,7 +127,7 @@ int main(int argc, char **argv) try {
     for (int i = 3; i < argc; i++) {
         std::cout << "\nmodule\t" << argv[i] << std::flush;  // a compiler may crash on it
         SpirvModule module = read_module(argv[i]);
-        specialize(module, {{table::fused_multiply_add_id, adapter.fuses_multiply_add ? 1 : 0}});
+        specialize(module, constants_for(adapter));
         adapter.float_controls.add_to(module, std::stoul(argv[2]));
         compile(device, module);
     }
