@@ -42,6 +42,7 @@ Stmt PrintLog::lower_prints(const Stmt &kernel) const {
 
 Stmt PrintLog::replay(const std::vector<Expr> &texts, const std::string &func) const {
     std::vector<Stmt> cases;
+    cases.reserve(texts.size());
     for (const Expr &text : texts) {
         cases.push_back(IfThenElse::make(word_of_line(0) == static_cast<int>(cases.size()),
                                          print_on_host(text)));

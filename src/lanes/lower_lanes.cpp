@@ -302,7 +302,7 @@ Stmt with_threads(const Stmt &s, const RowArrays &arrays, const Expr &threads, c
         const Stmt loop = with_type(s.as<For>(), ForType::GPUThread, body);
         return with_bounds(loop.as<For>(), 0, threads, body);
     }
-    const Stmt result = map_children(
+    Stmt result = map_children(
         s, [&](const Stmt &child) { return with_threads(child, arrays, threads, body); });
     const auto *allocation = result.as<Allocate>();
     const auto found = allocation ? arrays.find(allocation->name) : arrays.end();

@@ -18,6 +18,6 @@ namespace lanewise {
 /// the lane loop, have MemoryType::Register.
 /// Guarantees: no loop over lanes is left. Exchanges are under Intrinsic::HasFullSubgroups, and may
 /// be in divergent control flow.
-Stmt lower_lanes(const Stmt &kernel, const DeviceProfile &device);
+Stmt lower_lanes(const Stmt &original, const DeviceProfile &device);
 
 }  // namespace lanewise

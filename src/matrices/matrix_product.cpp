@@ -159,7 +159,7 @@ MatrixProduct MatrixProduct::of(const Function &sums, const IsStored &is_stored)
         !sums.definition().specializations().empty()) {
         throw Obstacle{"it has a where() or a specialize()"};
     }
-    const MatrixProduct result{
+    MatrixProduct result{
         sums, inliner.inlined(sums.values()[0]), {inliner.inlined(a), inliner.inlined(b)}};
     for (const Expr &e : {result.initial, result.factors[0], result.factors[1]}) {
         const auto is_special = [&](const Expr &node) {

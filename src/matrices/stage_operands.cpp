@@ -179,7 +179,7 @@ private:
             }
         }
         const Expr first = offsets_in(along, start)[0];
-        const Expr zero = make_zero(product_.factors[which_].type());
+        Expr zero = make_zero(product_.factors[which_].type());
         const auto value_at = [&](const Expr &offset) {
             values[fastest.variable] = coordinate(fastest, offset);
             return substitute(values, product_.factors[which_]);

@@ -49,7 +49,7 @@ public:
     /// Gives one lane of a call that the interpreter doesn't know, from scalar arguments.
     using Extern = std::function<Value(const Call *call, const std::vector<Value> &args)>;
 
-    explicit Interpreter(InterpreterOptions options = {}) : options(options) {}
+    explicit Interpreter(InterpreterOptions options = {}) : options(std::move(options)) {}
 
     /// Defines a free variable.
     Interpreter &set(const std::string &name, Value value);
