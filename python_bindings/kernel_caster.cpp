@@ -58,7 +58,7 @@ py::object convert(const KernelVariant &variant) {
                           variant.spirv.size() * sizeof(uint32_t));
     return data_class("KernelVariant")(ir_text(variant), spirv, spirv_text(variant),
                                        variant.preconditions, convert_all(variant.accesses),
-                                       variant.features);
+                                       variant.features, variant.source);
 }
 
 py::object convert(const CompiledKernel &kernel) {

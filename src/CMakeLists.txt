@@ -28,7 +28,7 @@ endif()
 
 # In the order of a kernel's way through them.
 foreach(folder IN ITEMS ir device diagnose lanes matrices widen control atomics lower math memory narrow
-                        legalize optimize workarounds spirv printers offload table driver cli)
+                        legalize optimize workarounds spirv metal printers offload table driver cli)
     add_subdirectory(${folder})
 endforeach()
 

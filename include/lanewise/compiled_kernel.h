@@ -59,8 +59,12 @@ struct KernelVariant {
     /// In the order of evaluation.
     std::vector<MemoryAccess> accesses;
 
-    /// What a device needs for it, by Vulkan's names, such as "shaderFloat16".
+    /// What a device needs for it, by Vulkan's names, such as "shaderFloat16". For Metal it is
+    /// a version of the language, such as "Metal 2.3".
     std::vector<std::string> features = {};
+
+    /// In the Metal Shading Language. It is empty for Vulkan, as `spirv` is for Metal.
+    std::string source = {};
 
     /// Frees `ir` in a loop. Its own destructor recurses, which a large kernel overflows.
     LANEWISE_API ~KernelVariant();

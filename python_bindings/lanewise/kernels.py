@@ -44,7 +44,9 @@ class KernelVariant:
     preconditions: list[str]
     accesses: list[MemoryAccess]
     features: list[str] = field(default_factory=list)
-    """What a device needs for it, by Vulkan's names, such as "shaderFloat16"."""
+    """What a device needs for it, by Vulkan's names, such as "shaderFloat16", or "Metal 2.3"."""
+    source: str = field(default="", repr=False)
+    """In the Metal Shading Language. It is empty for Vulkan, as `spirv` is for Metal."""
 
 
 @dataclass(frozen=True)

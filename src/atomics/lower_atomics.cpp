@@ -158,6 +158,12 @@ private:
         if (uncontended_.count(store->name) != 0 || (indices.empty() && type.bits() <= 32)) {
             return store;
         }
+        if (type.bits() == 64 && !device_.atomics64 && device_.atomics64.missing_flag.empty()) {
+            refuse(op->producer_name,
+                   "is updated atomically, as {}, and {} has no 64-bit atomics. Use a 32-bit type, "
+                   "or rfactor().",
+                   type, device_.name);
+        }
         if (type == Float(64) && !device_.int64.missing_flag.empty()) {
             refuse(op->producer_name,
                    "has an atomic update that swaps each float64 as a 64-bit integer. Add {} to "

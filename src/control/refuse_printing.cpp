@@ -16,9 +16,9 @@ private:
 
     Expr visit(const Call *op) override {
         if (is_print(op) && !can_print_) {
-            refuse(current_func(),
-                   "calls print() in a GPU kernel, and only those for Vulkan can print. Remove the "
-                   "call, or compute the Func that makes it on the host.");
+            refuse(current_func(), "calls print() in a GPU kernel, and only those for Vulkan and "
+                                   "Metal can print. Remove the "
+                                   "call, or compute the Func that makes it on the host.");
         }
         if (op->name == Call::trace) {
             const auto *traced = op->args[0].as<StringImm>();

@@ -15,23 +15,33 @@ DeviceFeature promised_by(const Target &target, Target::Feature flag) {
     return target.has_feature(flag) ? always : DeviceFeature{false, Target::feature_to_name(flag)};
 }
 
-DeviceProfile vulkan(const Target &target) {
+DeviceProfile printed_by_lanewise(const std::string &name) {
     DeviceProfile device;
-    device.name = "Vulkan";
-    device.vulkan_minor = target.has_feature(Target::VulkanV13)   ? 3
-                          : target.has_feature(Target::VulkanV12) ? 2
-                                                                  : 1;
+    device.name = name;
     device.most_operations = 200'000;
-    // NVIDIA's driver fails at half of this, and the runtime then names the Func. Others go on.
-    device.most_private_bytes = 32 << 10;
     device.can_print = true;
-    device.has_subgroups = device.has_float_atomics = device.has_matrices = true;
     device.most_widening = 16;
     device.widens_shared_memory = true;
     device.control.has_return = true;
     device.control.has_compare_and_swap = true;
     device.control.barriers_may_depend_on_memory = true;
     device.control.has_several_shared_allocations = true;
+    device.wraps_signed_overflow = true;
+    device.has_atomics = true;
+    return device;
+}
+
+DeviceProfile vulkan(const Target &target) {
+    DeviceProfile device = printed_by_lanewise("Vulkan");
+    device.vulkan_minor = target.has_feature(Target::VulkanV13)   ? 3
+                          : target.has_feature(Target::VulkanV12) ? 2
+                                                                  : 1;
+    device.needs_workarounds = true;
+    device.has_strict_operations = true;
+    device.has_padded_buffers = true;
+    // NVIDIA's driver fails at half of this, and the runtime then names the Func. Others go on.
+    device.most_private_bytes = 32 << 10;
+    device.has_subgroups = device.has_float_atomics = device.has_matrices = true;
     device.int8 = promised_by(target, Target::VulkanInt8);
     device.int16 = promised_by(target, Target::VulkanInt16);
     device.int64 = promised_by(target, Target::VulkanInt64);
@@ -44,8 +54,6 @@ DeviceProfile vulkan(const Target &target) {
             }
         }
     }
-    device.wraps_signed_overflow = true;
-    device.has_atomics = true;
     device.atomics64 = device.int64;
     return device;
 }
@@ -53,6 +61,7 @@ DeviceProfile vulkan(const Target &target) {
 DeviceProfile printed_by_halide(const std::string &name) {
     DeviceProfile device;
     device.name = name;
+    device.is_printed_by_halide = true;
     device.most_operations = most_printed_operations;
     // Halide prints no wider access than that.
     device.most_widening = 4;
@@ -60,18 +69,17 @@ DeviceProfile printed_by_halide(const std::string &name) {
     return device;
 }
 
-DeviceProfile metal() {
-    DeviceProfile device = printed_by_halide("Metal");
-    device.control.barriers_may_depend_on_memory = true;
+DeviceProfile metal(const Target &target) {
+    DeviceProfile device = printed_by_lanewise("Metal");
+    device.int8 = device.int16 = device.int64 = device.float16 = always;
     // Halide's runtime turns Metal's fast math off.
     device.has_accurate_math = true;
     device.has_exact_division = true;
-    device.printer.has_narrow_arrays = true;
-    device.printer.functions.multiply_high = "mulhi";
-    device.printer.functions.count_ones = "popcount";
-    device.printer.functions.leading_zeros = "clz";
-    device.printer.functions.trailing_zeros = "ctz";
-    device.printer.functions.reinterpret = "as_type";
+    // An iPhone may be older than SIMD functions, and an Intel Mac's groups have any size.
+    if (target.os == Target::OSX && target.arch == Target::ARM) {
+        device.has_subgroups = device.has_float_atomics = true;
+        device.known_subgroup_size = 32;
+    }
     return device;
 }
 
@@ -123,7 +131,7 @@ std::optional<DeviceProfile> profile_of_api(DeviceAPI api, const Target &target)
     case DeviceAPI::Vulkan:
         return vulkan(target);
     case DeviceAPI::Metal:
-        return metal();
+        return metal(target);
     case DeviceAPI::OpenCL:
         return opencl(target);
     case DeviceAPI::WebGPU:
@@ -166,6 +174,12 @@ std::optional<DeviceProfile> DeviceProfile::of(DeviceAPI api, const Target &targ
 }
 
 ControlFeatures ControlFeatures::of(DeviceAPI api) {
+    // A program that lowers its own kernels hands them to Halide's code generator.
+    if (api == DeviceAPI::Metal) {
+        ControlFeatures features;
+        features.barriers_may_depend_on_memory = true;
+        return features;
+    }
     const std::optional<DeviceProfile> device = DeviceProfile::of(api, Target());
     return device ? device->control : ControlFeatures();
 }
@@ -206,9 +220,9 @@ void DeviceProfile::require(Type type, const std::string &func) const {
     }
     if (feature.missing_flag.empty()) {
         refuse(func,
-               "computes with {}, and {} kernels have no {}-bit types. Use a 32-bit type, or "
+               "computes with {}, and {} kernels have no {}. Use a 32-bit type, or "
                "schedule the Func on the host.",
-               type.element_of(), name, type.bits());
+               type.element_of(), name, int64 ? "float64" : "64-bit types");
     }
     refuse(func, "computes with {}. Add {} to the target, or use a 32-bit type.", type.element_of(),
            feature.missing_flag);

@@ -75,6 +75,11 @@ struct DeviceProfile {
     int vulkan_minor = 1;
     uint32_t promised_features = 0;
 
+    /// Otherwise Lanewise prints the kernel itself, and gives it 32-bit indices.
+    bool is_printed_by_halide = false;
+    /// Whether the passes of the kind Workaround run. They are for Vulkan's drivers.
+    bool needs_workarounds = false;
+
     // Limits
 
     LaneLimits lanes = LaneLimits::up_to(4);
@@ -107,6 +112,8 @@ struct DeviceProfile {
     bool has_matrices = false;
     /// If it is not zero, the variant's subgroups are full, and have at least this many threads.
     int least_subgroup_size = 0;
+    /// If it is not zero, every device that the Target stands for has subgroups of this size.
+    int known_subgroup_size = 0;
 
     // Types. No kernel needs the features for 8 and 16 bits, since it can work on words.
 
@@ -126,6 +133,8 @@ struct DeviceProfile {
     /// The two differ for a NaN.
     bool host_negates_comparisons = false;
 
+    /// Whether the language can forbid fusing or regrouping one operation.
+    bool has_strict_operations = false;
     /// Whether signed overflow is defined.
     bool wraps_signed_overflow = false;
     /// Whether the specification holds sin, exp and their kin to a few ULP on their whole domains.
@@ -137,6 +146,8 @@ struct DeviceProfile {
 
     /// Whether a variant may count on ballots and shuffles.
     bool has_subgroup_shuffles = false;
+    /// Whether all of the 16-byte block that holds a buffer's last element may be read.
+    bool has_padded_buffers = false;
     bool has_atomics = false;
     DeviceFeature atomics64;
     bool has_textures = false;
@@ -158,13 +169,11 @@ struct DeviceProfile {
             std::string leading_zeros;
             std::string trailing_zeros;
             std::string highest_bit;
-            /// A template that takes the type of the result.
-            std::string reinterpret;
         } functions;
     } printer;
 
     /// The optimizations and workarounds that are not to run. Each workaround is a pass that is
-    /// named after what it does, and all of them run for every device unless they are listed here.
+    /// named after what it does.
     std::set<std::string> disabled_passes;
 };
 

@@ -9,4 +9,5 @@ target_sources(lanewise_compiler PRIVATE
     shared_overlays.cpp
     sink_thread_ids.cpp
     suspects.cpp
-    thread_slices.cpp)
+    thread_slices.cpp
+    typed_allocations.cpp)

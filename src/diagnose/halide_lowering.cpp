@@ -1,5 +1,6 @@
 #include "diagnose/halide_lowering.h"
 
+#include "diagnose/typed_allocations.h"
 #include "ir/mutator.h"
 
 namespace lanewise {
@@ -116,7 +117,7 @@ Stmt HalideLowering::finish(Stmt thread_loops) const {
     return run_in_order(
         std::move(thread_loops),
         {
-            HALIDE_PASS(fuse_gpu_thread_loops(s)),
+            HALIDE_PASS(fuse_with_typed_allocations(s, target_)),
             HALIDE_PASS(simplify(rewrite_interleavings(s))),
             HALIDE_PASS(simplify(partition_loops(s))),
             HALIDE_PASS(rebase_loops_to_zero(trim_no_ops(stage_strided_loads(s)))),

@@ -11,8 +11,8 @@ using Environment = std::map<std::string, Function>;
 /// caller can change the statement in between. Halide's `lower` has no such stops: it calls a
 /// custom pass only at the end.
 ///
-/// Unchanged, the four steps give what a custom pass is given. That makes this file depend on
-/// the order of Halide 21's passes, and a test compares the two.
+/// Unchanged, the four steps give what a custom pass is given, but for the arrays of Metal kernels.
+/// That makes this file depend on the order of Halide 21's passes, and a test compares the two.
 class HalideLowering {
 public:
     HalideLowering(const std::vector<Function> &outputs, const Target &target,

@@ -6,6 +6,7 @@
 #include "diagnose/shared_overlays.h"
 #include "diagnose/suspects.h"
 #include "diagnose/thread_slices.h"
+#include "diagnose/typed_allocations.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/mutator.h"
@@ -58,7 +59,8 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
             reason = "disabled_passes turns them off";
         }
     }
-    if (!suspects.any() && !has_products) {
+    const bool needs_types = has_untyped_allocations(pipeline);
+    if (!suspects.any() && !has_products && !needs_types) {
         return std::nullopt;
     }
 
@@ -81,7 +83,7 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
             name);
     }
 
-    bool is_mended = suspects.has_directives();
+    bool is_mended = suspects.has_directives() || needs_types;
     const auto mend_kernels = [&](const Stmt &s, Stmt (*mend)(const Stmt &)) {
         Stmt mended = rewrite_kernels(s, is_mendable_kernel, mend);
         is_mended = is_mended || !mended.same_as(s);

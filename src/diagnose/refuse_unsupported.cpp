@@ -66,10 +66,12 @@ private:
 
 void refuse_unsupported(const Stmt &kernel, const DeviceProfile &device) {
     refuse_excessive_lanes(kernel);
-    // Vulkan kernels get 32-bit indices whatever the Target says.
-    if (device.has_large_buffers && !device.int64 && device.api != DeviceAPI::Vulkan) {
+    // Vulkan kernels get 32-bit indices whatever the Target says, and their runtime tests the
+    // sizes.
+    if (device.has_large_buffers && device.api != DeviceAPI::OpenCL &&
+        device.api != DeviceAPI::Vulkan) {
         refuse(func_of_kernel(kernel),
-               "gets 64-bit indices from large_buffers, and {} kernels have no 64-bit types. "
+               "gets 64-bit indices from large_buffers, and {} kernels have none. "
                "Remove it from the target.",
                device.name);
     }

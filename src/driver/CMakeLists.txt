@@ -5,6 +5,7 @@ target_sources(lanewise_compiler PRIVATE
     generator_driver.cpp
     generator_hook.cpp
     kernel_report.cpp
+    metal_kernels.cpp
     optional_features.cpp
     pass_lists.cpp
     pass_runner.cpp

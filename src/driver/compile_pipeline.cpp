@@ -4,6 +4,7 @@
 #include "device/profile.h"
 #include "driver/device_limits.h"
 #include "driver/kernel_report.h"
+#include "driver/metal_kernels.h"
 #include "driver/pass_lists.h"
 #include "driver/prepare_kernel.h"
 #include "driver/vulkan_kernels.h"
@@ -54,14 +55,14 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
     const auto is_kernel = [&](const For *loop) {
         return runs_on_device(loop) || (options.host_lane_limit > 0 && !has_device_loop(loop));
     };
-    const auto compile_unless_vulkan = [&](const For *loop, HostFacts &facts) -> Stmt {
+    const auto compile_in_place = [&](const For *loop, HostFacts &facts) -> Stmt {
         CompiledKernel report = blank_report(loop);
         Stmt compiled;
         if (!runs_on_device(loop)) {
             compiled = legalize_host_loop(loop, LaneLimits::up_to(options.host_lane_limit), report);
         } else if (const std::optional<DeviceProfile> device =
                        DeviceProfile::of(loop->device_api, target, options);
-                   device && device->api != DeviceAPI::Vulkan) {
+                   device && device->is_printed_by_halide) {
             PassContext context(*device);
             context.schedule = schedule;
             context.host = &facts;
@@ -74,9 +75,9 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
         }
         return compiled;
     };
-    return offload_vulkan_kernels(
-        rewrite_kernels_with_facts(pipeline, is_kernel, compile_unless_vulkan), schedule, target,
-        options);
+    const Stmt rest = rewrite_kernels_with_facts(pipeline, is_kernel, compile_in_place);
+    return offload_vulkan_kernels(offload_metal_kernels(rest, schedule, target, options), schedule,
+                                  target, options);
 }
 
 }  // namespace lanewise

@@ -27,7 +27,7 @@ struct PassContext {
     Bindings host_lets;
     Widening widening{1, "the option is off"};
 
-    // For Vulkan.
+    // For Vulkan and Metal.
 
     KernelArguments arguments;
     IndexTerms indices;

@@ -76,7 +76,7 @@ Stmt run_coalesce_wide_threads(const Stmt &kernel, const DeviceProfile &device) 
 }
 
 Stmt run_truncate_indices(const Stmt &kernel, const DeviceProfile &device) {
-    return device.api == DeviceAPI::Vulkan ? truncate_indices(kernel) : kernel;
+    return device.is_printed_by_halide ? kernel : truncate_indices(kernel);
 }
 
 Stmt run_widen_threads(const Stmt &kernel, PassContext &context) {
@@ -134,6 +134,10 @@ Stmt run_wrap_signed_overflow(const Stmt &kernel, PassContext &context) {
                : wrap_signed_overflow(kernel, context.before_lowering);
 }
 
+bool lacks_strict_operations(const PassContext &context) {
+    return !context.device.has_strict_operations;
+}
+
 bool may_have_int64(const PassContext &context) {
     return context.may_have_int64;
 }
@@ -173,7 +177,7 @@ const PassList preparing_passes{
     {"remove_needless_barriers", Pass::Optimization, run_remove_needless_barriers},
 };
 
-const PassList vulkan_kernel_passes{
+const PassList kernel_passes{
     // After the control passes, since a check has to see all lanes to report the lowest.
     {"loop_over_masked_lanes", Pass::Optimization, loop_over_masked_lanes},
     {"limit_size", Pass::Lowering, limit_size},
@@ -191,7 +195,7 @@ const PassList vulkan_kernel_passes{
     {"load_ahead", Pass::Optimization, load_ahead},
 };
 
-const PassList vulkan_feature_passes{
+const PassList feature_passes{
     {"choose_branches", Pass::Lowering, choose_branches},
     {"combine_atomics_in_subgroups", Pass::Lowering, combine_atomics_in_subgroups},
     // After the combining, so that fewer threads go round a loop.
@@ -200,7 +204,7 @@ const PassList vulkan_feature_passes{
     {"number_by_subgroup", Pass::Lowering, number_by_subgroup},
 };
 
-const PassList vulkan_arithmetic_passes{
+const PassList arithmetic_passes{
     {"lower_arithmetic", Pass::Lowering, lower_arithmetic, verify_arithmetic_lowered},
     // While vectors are whole, since it reads a float64 as two words.
     {"expand_float64_rounding", Pass::Workaround, expand_float64_rounding,
@@ -208,6 +212,7 @@ const PassList vulkan_arithmetic_passes{
     {"hide_float16_roundings", Pass::Workaround, hide_float16_roundings},
     // After all that make strict operations.
     {"avoid_opaque_calls", Pass::Workaround, avoid_opaque_calls},
+    {"fence_strict_floats", Pass::Lowering, fence_bound_strict_floats, {}, lacks_strict_operations},
     {"limit_size", Pass::Lowering, limit_size},
     // After the arithmetic, which leaves one form of product to look for.
     {"use_dot_products", Pass::Optimization, use_dot_products},
@@ -216,7 +221,7 @@ const PassList vulkan_arithmetic_passes{
     {"reuse_loads", Pass::Optimization, reuse_loads},
 };
 
-const PassList vulkan_variant_passes{
+const PassList variant_passes{
     // While vectors are whole, so that sixteen bytes can be one access.
     {"memory", Pass::Lowering, run_lower_memory, verify_memory},
     {"limit_size", Pass::Lowering, limit_size},
@@ -275,9 +280,8 @@ const PassList printer_passes{
 void refuse_unknown_passes(const Options &options) {
     std::set<std::string> optional{native_float16_name, native_int16_name,  weigh_widening_name,
                                    subgroups_name,      float_atomics_name, matrices_name};
-    for (const PassList *list :
-         {&preparing_passes, &vulkan_kernel_passes, &vulkan_arithmetic_passes,
-          &vulkan_variant_passes, &printer_passes}) {
+    for (const PassList *list : {&preparing_passes, &kernel_passes, &arithmetic_passes,
+                                 &variant_passes, &printer_passes}) {
         for (const Pass &pass : *list) {
             if (pass.kind != Pass::Lowering) {
                 optional.insert(pass.name);

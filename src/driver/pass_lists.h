@@ -10,14 +10,14 @@ namespace lanewise {
 /// For every API.
 extern const PassList preparing_passes;
 
-/// For Vulkan: once for the kernel, once for each level of optional features, once for each form of
-/// float16 arithmetic at that level, and then once for each variant of that.
-extern const PassList vulkan_kernel_passes;
-extern const PassList vulkan_feature_passes;
-extern const PassList vulkan_arithmetic_passes;
-extern const PassList vulkan_variant_passes;
+/// For Vulkan and Metal: once for the kernel, once for each level of optional features, once for
+/// each form of float16 arithmetic at that level, and then once for each variant of that.
+extern const PassList kernel_passes;
+extern const PassList feature_passes;
+extern const PassList arithmetic_passes;
+extern const PassList variant_passes;
 
-/// For Metal, WebGPU, D3D12 and OpenCL, whose kernels Halide's code generators print.
+/// For WebGPU, D3D12 and OpenCL, whose kernels Halide's code generators print.
 extern const PassList printer_passes;
 
 /// In `disabled_passes`, these leave out the variants with native 16-bit arithmetic.

@@ -46,7 +46,8 @@ void PassRunner::run(const PassList &passes, PassContext &context) {
         if (pass.kind != Pass::Lowering && context.device.disabled_passes.count(pass.name) != 0) {
             continue;
         }
-        if (pass.applies && !pass.applies(context)) {
+        if ((pass.kind == Pass::Workaround && !context.device.needs_workarounds) ||
+            (pass.applies && !pass.applies(context))) {
             continue;
         }
         std::function<void(const Stmt &)> verify;
@@ -85,6 +86,10 @@ Shader PassRunner::emit(const std::function<Shader(const Stmt &)> &print,
     verify(spirv);
     dump_time("emit.check", verify_start);
     return shader;
+}
+
+void PassRunner::dump_metal(const std::string &source) const {
+    dump(variant_ + "metal", source, std::ios::trunc);
 }
 
 void PassRunner::dump_summary(const CompiledKernel &report) const {

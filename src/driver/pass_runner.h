@@ -28,6 +28,7 @@ public:
     Shader emit(const std::function<Shader(const Stmt &)> &print,
                 const std::function<void(const std::vector<uint32_t> &)> &verify);
 
+    void dump_metal(const std::string &source) const;
     void dump_summary(const CompiledKernel &report) const;
 
     /// A runner that goes on from here, and whose files' names start with `prefix`.

@@ -59,7 +59,7 @@ public:
                 level.has_matrices ? MatrixTiles::find(common.kernel()).value() : MatrixTiles{};
             report_.uses_matrices |= level.has_matrices;
             PassRunner runner = common.fork(prefix);
-            runner.run(vulkan_feature_passes, context_);
+            runner.run(feature_passes, context_);
             add_level(runner, prefix);
         }
     }
@@ -73,7 +73,7 @@ private:
             context_.device = form;
             const bool is_fallback = forms.size() > 1 && form.float16_form == Float16Form::Emulated;
             PassRunner arithmetic = level.fork(prefix + (is_fallback ? "emulated." : ""));
-            arithmetic.run(vulkan_arithmetic_passes, context_);
+            arithmetic.run(arithmetic_passes, context_);
             const std::vector<VariantPlan> plans =
                 plan_variants(arithmetic.kernel(), context_.device, context_.argument_facts);
             // Unaligned data keeps a kernel busy with other things, so only the best plan gets
@@ -99,7 +99,7 @@ private:
         context_.device.has_subgroup_shuffles = plan.has_subgroup_shuffles;
         const ScopedValue<AccessLog *> log(context_.accesses, &accesses);
         PassRunner variant = arithmetic.fork(fmt::format("variant{}.", kernel_.variants.size()));
-        variant.run(vulkan_variant_passes, context_);
+        variant.run(variant_passes, context_);
         Shader shader = variant.emit(
             [&](const Stmt &s) { return emit_spirv(s, interface_, device); },
             [&](const std::vector<uint32_t> &spirv) { validate_spirv(spirv, device); });
@@ -134,7 +134,7 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, HostFacts &facts, PassContex
     context.host = &facts;
     const CheckTable checks = prepare_kernel(common, context, report);
     const HostFacts::Within added_lets(facts, context.host_lets);
-    common.run(vulkan_kernel_passes, context);
+    common.run(kernel_passes, context);
     // No later pass brings them in.
     context.may_have_int64 =
         any_expression(common.kernel(), [](const Expr &e) { return e.type().bits() == 64; });

@@ -3,6 +3,7 @@
 #include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/mutator.h"
+#include "ir/nodes.h"
 #include "ir/statements.h"
 
 #include <algorithm>
@@ -74,6 +75,13 @@ KernelMemory find_kernel_memory(const Stmt &kernel) {
     MemoryFinder finder;
     finder.apply(kernel);
     return std::move(finder.memory);
+}
+
+Stmt with_status_words(int words, const Stmt &body) {
+    constexpr int most_words_on_the_stack = 1024;
+    return make_array(status_buffer, UInt(32),
+                      words > most_words_on_the_stack ? MemoryType::Heap : MemoryType::Stack, words,
+                      body);
 }
 
 std::string func_of_allocation(const std::string &name) {

@@ -7,6 +7,9 @@ namespace lanewise {
 /// The uint32 buffer in which a kernel records its first failed check.
 constexpr char status_buffer[] = "lanewise.status";
 
+/// Host code that allocates that buffer around `body`. A log of prints makes it large.
+Stmt with_status_words(int words, const Stmt &body);
+
 /// A buffer that a kernel accesses and does not allocate.
 struct DeviceBuffer {
     std::string name;

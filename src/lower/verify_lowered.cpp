@@ -86,7 +86,7 @@ void verify_arithmetic_lowered(const Stmt &kernel, const DeviceProfile &device) 
                               is_device_function(e.as<Call>());
         const bool has_type =
             !is_small_float(e.type()) || device.float16_form == Float16Form::Native;
-        if (!has_type || !(is_basic(e) || is_rough)) {
+        if (!has_type || !(is_basic(e) || is_rough || device.is_native(e))) {
             internal_error("in Func {}, this {} operation was not lowered: {}", func, e.type(), e);
         }
     });

@@ -20,6 +20,22 @@ std::vector<Chunk> plan_loads(std::vector<int> positions, int narrowest, int wid
     return chunks;
 }
 
+std::vector<Chunk> plan_loads_without_overhang(std::vector<int> positions, int narrowest,
+                                               int widest) {
+    const int end =
+        align_down(*std::max_element(positions.begin(), positions.end()), narrowest) + narrowest;
+    std::vector<Chunk> chunks = plan_loads(std::move(positions), narrowest, widest);
+    Chunk piece = chunks.back();
+    chunks.pop_back();
+    for (; piece.start < end; piece.size /= 2) {
+        if (piece.start + piece.size <= end) {
+            chunks.push_back(piece);
+            piece.start += piece.size;
+        }
+    }
+    return chunks;
+}
+
 std::vector<Chunk> plan_stores(std::vector<int> positions, int widest) {
     std::sort(positions.begin(), positions.end());
     positions.erase(std::unique(positions.begin(), positions.end()), positions.end());

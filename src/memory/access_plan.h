@@ -18,6 +18,11 @@ struct Chunk {
 /// least `narrowest` elements that holds them all. Ascending.
 std::vector<Chunk> plan_loads(std::vector<int> positions, int narrowest, int widest);
 
+/// The same, but the last chunk is cut up if it would go past the `narrowest` elements around the
+/// last position. Positions 0 to 2 of 4 take the chunks 0 to 1, and 2.
+std::vector<Chunk> plan_loads_without_overhang(std::vector<int> positions, int narrowest,
+                                               int widest);
+
 /// The fewest chunks of at most `widest` elements that hold exactly `positions`. Ascending.
 std::vector<Chunk> plan_stores(std::vector<int> positions, int widest);
 

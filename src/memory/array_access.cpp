@@ -65,7 +65,8 @@ Expr ArrayAccess::chunk_index(const Aligned &aligned, const Chunk &chunk) {
 
 Expr ArrayAccess::load_aligned(const Aligned &aligned) {
     const std::vector<Chunk> chunks =
-        plan_loads(aligned.positions, layout_.narrowest, aligned.alignment);
+        (layout_.is_padded ? plan_loads : plan_loads_without_overhang)(
+            aligned.positions, layout_.narrowest, aligned.alignment);
     std::vector<Expr> loads;
     std::map<int, int> first_lane_at;
     int lanes = 0;

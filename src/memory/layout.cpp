@@ -111,7 +111,7 @@ private:
 Layout device_layout(Type element, const DeviceProfile &device) {
     const int widest = widest_access / element.bytes();
     if (element.bits() >= 32) {
-        return {element, element, 1, 1, widest, false};
+        return {element, element, 1, 1, widest, false, false, device.has_padded_buffers};
     }
     const bool has_element_access = device.feature_for(element.with_code(Type::UInt)).is_present;
     const int per_word = 4 / element.bytes();
@@ -121,7 +121,8 @@ Layout device_layout(Type element, const DeviceProfile &device) {
             per_word,
             widest,
             has_element_access,
-            element.bits() == 8 && has_element_access && device.int16.is_present};
+            element.bits() == 8 && has_element_access && device.int16.is_present,
+            device.has_padded_buffers};
 }
 
 Layout private_layout(Type element) {

@@ -16,6 +16,7 @@ struct Layout {
     int widest;
     bool has_element_access;      ///< Whether an element smaller than a word can be accessed alone.
     bool has_byte_pairs = false;  ///< Whether two bytes can be accessed as one uint16.
+    bool is_padded = true;        ///< Whether a load may go past the last word that it needs.
 
     int words_in(int elements) const { return elements / elements_per_word; }
 };

@@ -100,7 +100,7 @@ private:
         }
         if (op->type.is_handle()) {
             refuse(current_func(),
-                   "uses the pointer \"{}\" in a Vulkan kernel, where an address on the host means "
+                   "uses the pointer \"{}\" in a GPU kernel, where an address on the host means "
                    "nothing. Compute that Func on the host.",
                    op->name);
         }

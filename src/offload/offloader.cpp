@@ -221,11 +221,8 @@ Stmt Offloader::launch(const DeviceKernel &kernel) {
                                           index, grid_of(kernel.variants.back().ir), words.array(),
                                           array_of(buffers), status});
     if (has_checks) {
-        constexpr int most_words_on_the_stack = 1024;
-        const MemoryType memory =
-            kernel.status_words > most_words_on_the_stack ? MemoryType::Heap : MemoryType::Stack;
-        launch = make_array(status_buffer, UInt(32), memory, kernel.status_words,
-                            Block::make({launch, kernel.report, Free::make(status_buffer)}));
+        launch = with_status_words(kernel.status_words,
+                                   Block::make({launch, kernel.report, Free::make(status_buffer)}));
     }
     if (target_.features_any_of({Target::Profile, Target::ProfileByTimer})) {
         // Halide's profiler samples the host, which has to stay in this Func while the kernel runs.

@@ -15,12 +15,6 @@ Expr builtin(const std::string &name, const std::vector<Expr> &args) {
     return Call::make(args[0].type(), name, args, Call::PureExtern);
 }
 
-/// "uint4", for 32-bit types.
-std::string c_type_name(Type type) {
-    const char *element = type.is_float() ? "float" : type.is_int() ? "int" : "uint";
-    return type.is_scalar() ? element : fmt::format("{}{}", element, type.lanes());
-}
-
 class OperationAdapter : public DeviceCodeMutator {
 public:
     explicit OperationAdapter(const DeviceProfile::Printer::Functions &functions)
@@ -93,13 +87,7 @@ private:
         if (op->type.is_float() == value.type().is_float()) {
             return cast(op->type, value);
         }
-        if (functions_.reinterpret.empty()) {
-            return Reinterpret::make(op->type, value);
-        }
-        // Halide would read the value through a pointer of the other type.
-        const std::string name =
-            fmt::format("{}<{}>", functions_.reinterpret, c_type_name(op->type));
-        return Call::make(op->type, name, {value}, Call::PureExtern);
+        return Reinterpret::make(op->type, value);
     }
 
     const DeviceProfile::Printer::Functions &functions_;

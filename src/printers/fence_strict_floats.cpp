@@ -1,6 +1,7 @@
 #include "printers/fence_strict_floats.h"
 
 #include "ir/forms.h"
+#include "ir/kernel.h"
 #include "ir/mutator.h"
 #include "ir/opaque_zero.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 class StrictFloatFencer : public DeviceCodeMutator {
 public:
-    explicit StrictFloatFencer(Bindings &host) : zero_(OpaqueZero::from_host(host)) {}
+    explicit StrictFloatFencer(OpaqueZero zero) : zero_(std::move(zero)) {}
 
 private:
     using DeviceCodeMutator::visit;
@@ -35,7 +36,13 @@ private:
 }  // namespace
 
 Stmt fence_strict_floats(const Stmt &kernel, Bindings &host) {
-    return StrictFloatFencer(host).apply(kernel);
+    return StrictFloatFencer(OpaqueZero::from_host(host)).apply(kernel);
+}
+
+Stmt fence_bound_strict_floats(const Stmt &kernel) {
+    Bindings prologue;
+    const Stmt fenced = StrictFloatFencer(OpaqueZero::from_launch(prologue)).apply(kernel);
+    return with_prologue(fenced, prologue);
 }
 
 }  // namespace lanewise

@@ -12,4 +12,7 @@ namespace lanewise {
 /// Guarantees: no strict operation is left.
 Stmt fence_strict_floats(const Stmt &kernel, Bindings &host);
 
+/// The same for a kernel whose arguments have been bound, which makes the zero from one of them.
+Stmt fence_bound_strict_floats(const Stmt &kernel);
+
 }  // namespace lanewise

@@ -39,7 +39,7 @@ Stmt report_failures(const Stmt &launch, DeviceAPI api, const CheckTable &checks
     });
     const Stmt body = Block::make({clear, LetStmt::make(name, builder.build(), round_trip),
                                    checks.report(), Free::make(status_buffer)});
-    return make_array(status_buffer, UInt(32), MemoryType::Stack, words, body);
+    return with_status_words(words, body);
 }
 
 }  // namespace lanewise

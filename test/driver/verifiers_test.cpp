@@ -37,7 +37,7 @@ TEST(Verifiers, MemoryMustBeScalarsOrAlignedWords) {
 
 TEST(Verifiers, APrinterGetsOnlyWhatItPrintsRightly) {
     const auto verify = [](const Stmt &kernel) {
-        verify_adapted(kernel, DeviceProfile::of(DeviceAPI::Metal, Target()).value());
+        verify_adapted(kernel, DeviceProfile::of(DeviceAPI::WebGPU, Target()).value());
     };
     EXPECT_EQ(verdict(verify, store_first(thread_id() + 1)), "no error");
     const Expr wide = Ramp::make(0, 1, 8);

@@ -10,7 +10,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TEST = "VulkanFuzz.PipelinesGiveWhatTheCpuGives"
+TESTS = {
+    "vulkan": "VulkanFuzz.PipelinesGiveWhatTheCpuGives",
+    "metal": "ApisFuzz.Metal",
+    "opencl": "ApisFuzz.OpenCL",
+    "webgpu": "ApisFuzz.WebGPU",
+}
 STATE = re.compile(r"^seed (\d+): (.+)$", re.MULTILINE)
 SEEDS_PER_PROCESS = 20
 
@@ -19,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the path of lanewise_tests")
     parser.add_argument("logs", type=Path, help="gets a file for each case that is not the same")
+    parser.add_argument("--api", choices=TESTS, default="vulkan")
     parser.add_argument("--seed", type=int, default=1, help="the first seed")
     parser.add_argument("--cases", type=int, default=5000)
     parser.add_argument("--jobs", type=int, default=1, help="processes at a time")
@@ -30,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
 def run_process(options: argparse.Namespace, seeds: range) -> list[str]:
     """Gives the verdicts of the first of `seeds`, up to the one at which the process stops."""
     process = subprocess.run(
-        [options.program.resolve(), f"--gtest_filter={TEST}"],
+        [options.program.resolve(), f"--gtest_filter={TESTS[options.api]}"],
         env={
             **os.environ,
             "LANEWISE_FUZZ_SEED": str(seeds.start),

@@ -22,7 +22,8 @@ Buffer<> noisy_image(Type type, int left, int top, const std::vector<int> &exten
 }
 
 Buffer<> window(Buffer<> whole, int margin, bool on_device) {
-    if (on_device && whole.get()->copy_to_device(device_interface()) != 0) {
+    if (on_device && whole.get()->copy_to_device(window_interface ? window_interface
+                                                                  : device_interface()) != 0) {
         throw std::runtime_error("An image could not be copied to the device.");
     }
     return whole.get()->cropped({{whole.dim(0).min() + margin, whole.width() - 2 * margin},

@@ -105,16 +105,15 @@ Stmt lower_for_vulkan(const Stmt &program, const DeviceProfile &device,
 
     // The program reads its one argument as a bound kernel does.
     PassList passes;
-    std::copy_if(vulkan_kernel_passes.begin(), vulkan_kernel_passes.end(),
-                 std::back_inserter(passes),
+    std::copy_if(kernel_passes.begin(), kernel_passes.end(), std::back_inserter(passes),
                  [](const Pass &pass) { return std::string(pass.name) != "bind_arguments"; });
     PassRunner runner("fuzzed", For::make("f.s0.x.block_id_x", 0, 1, ForType::GPUBlock,
                                           Partition::Never, DeviceAPI::Vulkan, program));
     runner.run(passes, context);
     context.device = feature_levels(runner.kernel(), device).back();
-    runner.run(vulkan_feature_passes, context);
-    runner.run(vulkan_arithmetic_passes, context);
-    runner.run(vulkan_variant_passes, context);
+    runner.run(feature_passes, context);
+    runner.run(arithmetic_passes, context);
+    runner.run(variant_passes, context);
     validate_spirv(emit_spirv(runner.kernel(), {{"in", "out"}, 1}, context.device).spirv,
                    context.device);
     return runner.kernel().as<For>()->body;

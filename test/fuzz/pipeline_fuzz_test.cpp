@@ -1,8 +1,10 @@
 // Random pipelines with random schedules must give on the device what they give on the CPU.
+#include "fuzz/images.h"
 #include "fuzz/interpreted_kernels.h"
 #include "fuzz/random_pipeline.h"
 #include "ir/errors.h"
 #include "ir/statements.h"
+#include "printers/api_pipeline.h"
 #include "support/pipelines.h"
 #include "support/validation.h"
 
@@ -95,7 +97,15 @@ Attempt attempt(Choices &choices, const Target &device, Form form, const Rewrite
             };
             enable(pipeline, target, options);
         }
-        pipeline.realize(Realization(std::vector(random.outputs)), target);
+        Realization outputs{std::vector(random.outputs)};
+        if (form != Form::Device || target.has_feature(Target::Vulkan)) {
+            pipeline.realize(outputs, target);
+        } else if (const CallResult call = ApiPipeline(pipeline, target).run(outputs, false);
+                   call.code != 0) {
+            result.error = "Error: " + call.message;
+            result.failed_running = true;
+            return result;
+        }
         for (size_t i = 0; i < random.outputs.size(); i++) {
             Buffer<> &whole = random.surroundings[i];
             if (whole.has_device_allocation() && random.outputs[i].device_dirty()) {
@@ -128,10 +138,19 @@ bool is_over_a_limit(const std::string &error) {
         error,
         testing::ContainsRegex(
             "maxCompute|maxStorageBufferRange|known only at run time|an integer product|operations "
-            "once|65,535 turns|lanes, and the limit|needs a mutex|private memory"));
+            "once|65,535 turns|lanes, and the limit|needs a mutex|private memory|Metal has "
+            "[0-9]|has no (64-bit )?atomics|"
+            "is updated atomically|API needs a limit|CL_INVALID_WORK_|exceeds the "
+            "(maximum|limit)"));
 }
 
-Target choose_target(Choices &choices) {
+Target choose_target(Choices &choices, DeviceAPI api) {
+    if (api == DeviceAPI::Metal) {
+        return Target(choices.among({"arm-64-osx-metal", "arm-64-ios-metal"}));
+    }
+    if (api != DeviceAPI::Vulkan) {
+        return target_with(api);
+    }
     Target narrow = core_target();
     narrow.set_features({Target::VulkanInt8, Target::VulkanInt16});
     const Target chosen = choices.among({core_target(), narrow, all_types_target()});
@@ -158,8 +177,12 @@ struct Judgement {
     std::string reason, source;
 };
 
-Judgement judge(Choices &choices, const Rewrite &before) {
-    const Target target = choose_target(choices);
+Judgement judge(Choices &choices, const Rewrite &before, DeviceAPI api = DeviceAPI::Vulkan) {
+    const Target target = choose_target(choices, api);
+    const ScopedValue<const halide_device_interface_t *> windows(
+        window_interface, api == DeviceAPI::Metal ? stand_in_interface() : nullptr);
+    // Interpreted kernels find their buffers through Lanewise's runtime.
+    const bool can_interpret = api == DeviceAPI::Vulkan;
     const auto on_cpu = [&target, start = choices](Form form) {
         Choices again = start;
         return attempt(again, target, form);
@@ -217,10 +240,11 @@ Judgement judge(Choices &choices, const Rewrite &before) {
     }
     const std::string problem = difference(expected, actual);
     if (problem.empty()) {
-        const std::string fault = actual.widened ? fault_of_widening(expected) : "";
-        return {!fault.empty()   ? Failed
-                : actual.widened ? SameWidened
-                                 : Same,
+        const std::string fault =
+            actual.widened && can_interpret ? fault_of_widening(expected) : "";
+        return {!fault.empty()                    ? Failed
+                : actual.widened && can_interpret ? SameWidened
+                                                  : Same,
                 fault, actual.source};
     }
 
@@ -231,8 +255,9 @@ Judgement judge(Choices &choices, const Rewrite &before) {
             return !other.mended && gist(other.error) == gist(actual.error);
         };
         // An error in mending the schedule would come up on the way to the interpreter too.
-        const bool is_halides = is_same_error(on_cpu(Form::Twin)) ||
-                                (actual.failed_running && is_same_error(interpret(kernels)));
+        const bool is_halides =
+            is_same_error(on_cpu(Form::Twin)) ||
+            (actual.failed_running && can_interpret && is_same_error(interpret(kernels)));
         return {is_halides ? Refused : Failed, problem, actual.source};
     }
     // Where the schedule changes the result on the CPU too, there is no right answer to give.
@@ -240,7 +265,9 @@ Judgement judge(Choices &choices, const Rewrite &before) {
         twin.error.empty() && !difference(expected, twin).empty()) {
         return {WrongOnTheCpu, problem, actual.source};
     }
-    return {Failed, problem + "\nHalide's own kernels " + halides_kernels(expected), actual.source};
+    return {Failed,
+            problem + (can_interpret ? "\nHalide's own kernels " + halides_kernels(expected) : ""),
+            actual.source};
 }
 
 std::optional<std::string> report_of(const Judgement &judgement) {
@@ -248,13 +275,14 @@ std::optional<std::string> report_of(const Judgement &judgement) {
                                        : std::nullopt;
 }
 
-TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
+/// Of the first `cases` seeds, Halide or a limit rules out those `excused`, and no other.
+void fuzz_pipelines(DeviceAPI api, int cases, const std::vector<uint64_t> &excused) {
     constexpr unsigned seconds_to_a_hang = 300;
-    const Campaign campaign = Campaign{1, 14, 60}.or_from_environment();
+    const Campaign campaign = Campaign{1, cases, 60}.or_from_environment();
     std::vector<uint64_t> not_compared;
     const auto property = [&](Choices &choices) {
         alarm(seconds_to_a_hang);
-        const Judgement judgement = judge(choices, {});
+        const Judgement judgement = judge(choices, {}, api);
         alarm(0);
 
         announce(choices, verdict_names[judgement.verdict]);
@@ -267,11 +295,26 @@ TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
     };
     const auto failure = find_failure(property, campaign);
     ASSERT_FALSE(failure) << failure.value_or("");
-    // Halide rejects the schedules of two of the fixed seeds, and no other may be excused.
     if (get_env_variable("LANEWISE_FUZZ_SEED").empty() &&
         get_env_variable("LANEWISE_FUZZ_CASES").empty()) {
-        EXPECT_THAT(not_compared, testing::ElementsAre(4, 13));
+        EXPECT_EQ(not_compared, excused);
     }
+}
+
+TEST(VulkanFuzz, PipelinesGiveWhatTheCpuGives) {
+    fuzz_pipelines(DeviceAPI::Vulkan, 14, {4, 13});
+}
+
+TEST(ApisFuzz, Metal) {
+    fuzz_pipelines(DeviceAPI::Metal, 8, {});
+}
+
+TEST(ApisFuzz, OpenCL) {
+    fuzz_pipelines(DeviceAPI::OpenCL, 3, {});
+}
+
+TEST(ApisFuzz, WebGPU) {
+    fuzz_pipelines(DeviceAPI::WebGPU, 3, {});
 }
 
 TEST(VulkanFuzz, APlantedBugIsFoundAndShrunk) {

@@ -13,6 +13,8 @@ std::vector<Type> types_of(const Target &target) {
                             UInt(16), Int(8),  Bool(),    UInt(8)};
     if (target.has_feature(Target::VulkanInt64)) {
         types.insert(types.end(), {Int(64), UInt(64), Float(64), Int(64), UInt(64)});
+    } else if (target.features_any_of({Target::Metal, Target::OpenCL})) {
+        types.insert(types.end(), {Int(64), UInt(64)});
     }
     return types;
 }
@@ -36,7 +38,8 @@ struct Point {
 class AlgorithmMaker {
 public:
     AlgorithmMaker(Choices &choices, const Target &target, Form form)
-        : choices_(choices), form_(form), types_(types_of(target)) {}
+        : choices_(choices), form_(form), types_(types_of(target)),
+          crops_on_device_(target.features_any_of({Target::Vulkan, Target::Metal})) {}
 
     RandomPipeline make() {
         declare_variables();
@@ -74,7 +77,7 @@ private:
 
     Image new_image(Type type, int left, int top, int width, int height, bool interleaved) {
         const int margin = choices_.among({0, 0, 16, 1, 2, 3});
-        const bool on_device = choices_.one_in(2) && form_ == Form::Device;
+        const bool on_device = choices_.one_in(2) && form_ == Form::Device && crops_on_device_;
         const auto extents =
             CODE(std::vector<int>({_1, _2, _3}), width + 2 * margin, height + 1, p_.channels);
         const auto whole = script_.declare(
@@ -360,6 +363,7 @@ private:
     Choices &choices_;
     Form form_;
     std::vector<Type> types_;
+    bool crops_on_device_;
     RandomPipeline p_;
     Script &script_ = p_.script;
     std::vector<Source> sources_;

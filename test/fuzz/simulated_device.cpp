@@ -18,8 +18,7 @@ SimulatedDevice::Kernel SimulatedDevice::compile(const Stmt &kernel, PassContext
     prepare_kernel(runner, context, unread);
     // The interpreter gives a kernel its arguments by their names.
     PassList passes;
-    std::copy_if(vulkan_kernel_passes.begin(), vulkan_kernel_passes.end(),
-                 std::back_inserter(passes),
+    std::copy_if(kernel_passes.begin(), kernel_passes.end(), std::back_inserter(passes),
                  [](const Pass &pass) { return std::string(pass.name) != "bind_arguments"; });
     runner.run(passes, context);
 
@@ -34,7 +33,7 @@ SimulatedDevice::Kernel SimulatedDevice::compile(const Stmt &kernel, PassContext
                                           level.least_subgroup_size, tiles);
         if (plan) {
             context.device = level;
-            runner.run(vulkan_feature_passes, context);
+            runner.run(feature_passes, context);
             return {context.host_lets.wrap(strengthen_barriers(runner.kernel())), *plan,
                     level.has_subgroups, level.has_matrices};
         }

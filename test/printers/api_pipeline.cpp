@@ -2,79 +2,9 @@
 
 #include "lanewise/lanewise.h"
 #include "printers/drivers.h"
-#include "runtime/runtime.h"
-
-#include <cstring>
 
 namespace lanewise::test {
 namespace {
-
-const runtime::HalideFunctions &halide_runtime() {
-    static const JITModule shared =
-        JITSharedRuntime::get(nullptr, get_host_target().with_feature(Target::JIT)).front();
-#define COMPILED(function)                                                                         \
-    reinterpret_cast<decltype(&::function)>(shared.find_symbol_by_name(#function).address)
-    static const runtime::HalideFunctions functions = LANEWISE_HALIDE_FUNCTIONS(COMPILED);
-#undef COMPILED
-    return functions;
-}
-
-std::string *device_memory(const halide_buffer_t *buffer) {
-    return reinterpret_cast<std::string *>(buffer->device);  // NOLINT(performance-no-int-to-ptr)
-}
-
-const halide_device_interface_t *stand_in_interface();
-
-int allocate(void * /*context*/, halide_buffer_t *buffer) {
-    if (buffer->device == 0) {
-        const size_t whole_words = (buffer->size_in_bytes() + 3) / 4 * 4;
-        buffer->device = reinterpret_cast<uint64_t>(new std::string(whole_words, '\xcd'));
-        buffer->device_interface = stand_in_interface();
-    }
-    return 0;
-}
-
-int deallocate(void * /*context*/, halide_buffer_t *buffer) {
-    delete device_memory(buffer);
-    buffer->device = 0;
-    buffer->device_interface = nullptr;
-    return 0;
-}
-
-/// Halide's halide_device_interface_impl_t, as far as dense buffers on one device need it.
-struct StandInDevice {
-    using OnBuffer = int (*)(void *, halide_buffer_t *);
-
-    void (*use_module)() = [] {};
-    void (*release_module)() = [] {};
-    OnBuffer malloc = allocate;
-    OnBuffer free = deallocate;
-    OnBuffer sync = [](void *, halide_buffer_t *) { return 0; };
-    int (*release)(void *) = nullptr;
-    OnBuffer to_host = [](void *, halide_buffer_t *buffer) {
-        std::memcpy(buffer->host, device_memory(buffer)->data(), buffer->size_in_bytes());
-        return 0;
-    };
-    OnBuffer to_device = [](void *, halide_buffer_t *buffer) {
-        std::memcpy(device_memory(buffer)->data(), buffer->host, buffer->size_in_bytes());
-        return 0;
-    };
-    OnBuffer malloc_both = [](void *context, halide_buffer_t *buffer) {
-        buffer->host = new uint8_t[buffer->size_in_bytes()];
-        return allocate(context, buffer);
-    };
-    OnBuffer free_both = [](void *context, halide_buffer_t *buffer) {
-        delete[] std::exchange(buffer->host, nullptr);
-        return deallocate(context, buffer);
-    };
-};
-
-const halide_device_interface_t *stand_in_interface() {
-    static const StandInDevice device;
-    static halide_device_interface_t table = halide_runtime().generic;
-    table.impl = reinterpret_cast<const halide_device_interface_impl_t *>(&device);
-    return &table;
-}
 
 int initialize_kernels(void * /*context*/, const char **state, const char *source, int /*size*/) {
     *state = source;
@@ -97,18 +27,43 @@ int run_kernel(void *context, const char *source, const char *entry, uint32_t bl
                   {}};
     for (size_t i = 0; arguments[i]; i++) {
         if (is_buffer[i]) {
-            launch.buffers.push_back(device_memory(static_cast<halide_buffer_t *>(arguments[i])));
+            launch.buffers.push_back(handle_of(static_cast<halide_buffer_t *>(arguments[i])));
         } else if (types[i].bits == 32) {
             launch.scalars.push_back(*static_cast<const uint32_t *>(arguments[i]));
         } else {
             throw std::runtime_error("a scalar argument is not a word");
         }
     }
+    last_entry() = entry;
     driver(launch);
     return 0;
 } catch (const std::runtime_error &error) {
     halide_runtime().error(context, error.what());
     return halide_error_code_device_run_failed;
+}
+
+std::string *memory_of(void * /*context*/, const halide_buffer_t *buffer) {
+    return handle_of(buffer).memory;
+}
+
+uint64_t offset_of(void * /*context*/, const halide_buffer_t *buffer) {
+    return handle_of(buffer).offset;
+}
+
+Pipeline enabled_for(DeviceAPI api, const Func &output, const Options &options) {
+    Pipeline pipeline(output);
+    if (api != DeviceAPI::Host) {
+        enable(pipeline, target_with(api), options);
+    }
+    return pipeline;
+}
+
+std::vector<Function> functions_of(const Pipeline &pipeline) {
+    std::vector<Function> functions;
+    for (const Func &output : pipeline.outputs()) {
+        functions.push_back(output.function());
+    }
+    return functions;
 }
 
 JITModule stand_in_runtimes() {
@@ -124,6 +79,10 @@ JITModule stand_in_runtimes() {
         add_function("_run", run);
     };
     add("metal", run_kernel<run_metal>);
+    symbols.add_symbol_for_export("halide_metal_get_buffer",
+                                  JITModule::Symbol(reinterpret_cast<void *>(memory_of)));
+    symbols.add_symbol_for_export("halide_metal_get_crop_offset",
+                                  JITModule::Symbol(reinterpret_cast<void *>(offset_of)));
     add("webgpu", run_kernel<run_wgsl>);
     add("d3d12compute", run_kernel<compile_hlsl>);
     return symbols;
@@ -153,20 +112,25 @@ Target target_with(DeviceAPI api) {
     return target;
 }
 
+std::string &last_entry() {
+    static std::string name;
+    return name;
+}
+
 ApiPipeline::ApiPipeline(const Func &output, DeviceAPI api, const Options &options)
-    : arguments_(infer_arguments(Stmt(), {output.function()})) {
-    const Target target = target_with(api).with_feature(Target::UserContext);
-    Pipeline pipeline(output);
-    if (api != DeviceAPI::Host) {
-        enable(pipeline, target, options);
-    }
+    : ApiPipeline(enabled_for(api, output, options), target_with(api)) {}
+
+ApiPipeline::ApiPipeline(Pipeline pipeline, const Target &device)
+    : arguments_(infer_arguments(Stmt(), functions_of(pipeline))) {
+    const Target target = device.with_feature(Target::UserContext);
     std::vector<Argument> signature;
     for (const InferredArgument &argument : arguments_) {
         signature.push_back(argument.arg);
     }
     const Module lowered = pipeline.compile_to_module(signature, "pipeline", target);
 
-    const Target runs_on = target_with(api == DeviceAPI::OpenCL ? api : DeviceAPI::Host);
+    const Target runs_on =
+        target_with(target.has_feature(Target::OpenCL) ? DeviceAPI::OpenCL : DeviceAPI::Host);
     Module module("pipeline", runs_on.with_feature(Target::JIT).with_feature(Target::UserContext));
     module.set_any_strict_float(lowered.any_strict_float());
     for (const Buffer<> &buffer : lowered.buffers()) {
@@ -181,13 +145,16 @@ ApiPipeline::ApiPipeline(const Func &output, DeviceAPI api, const Options &optio
     code_ = JITModule(module, module.get_function_by_name("pipeline"), {stand_in_runtimes()});
 }
 
-CallResult ApiPipeline::run(Realization &results) const {
+CallResult ApiPipeline::run(Realization &results, bool copies_to_host) const {
     struct Context : JITUserContext {
-        std::string message;
+        std::string message, printed;
     } context;
     JITHandlers handlers;
     handlers.custom_error = [](JITUserContext *self, const char *message) {
         static_cast<Context *>(self)->message += message;
+    };
+    handlers.custom_print = [](JITUserContext *self, const char *line) {
+        static_cast<Context *>(self)->printed += line;
     };
     JITSharedRuntime::populate_jit_handlers(&context, handlers);
 
@@ -200,10 +167,10 @@ CallResult ApiPipeline::run(Realization &results) const {
         values.push_back(results[i].raw_buffer());
     }
     const int code = code_.argv_function()(values.data());
-    for (size_t i = 0; i < results.size(); i++) {
+    for (size_t i = 0; i < results.size() && copies_to_host; i++) {
         results[i].copy_to_host();
     }
-    return {code, context.message};
+    return {code, context.message, context.printed};
 }
 
 }  // namespace lanewise::test

@@ -111,7 +111,7 @@ TEST(Apis, ThirtyTwoLanesWithEveryKindOfAccess) {
         return f;
     });
     comparison.expect_same_values({101, 2});
-    EXPECT_THAT(comparison.source(DeviceAPI::Metal), testing::HasSubstr("packed_uchar4"));
+    EXPECT_THAT(comparison.source(DeviceAPI::Metal), testing::HasSubstr("uint4"));
     EXPECT_THAT(comparison.source(DeviceAPI::OpenCL), testing::HasSubstr("uchar16"));
 }
 

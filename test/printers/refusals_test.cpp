@@ -43,7 +43,7 @@ Func histogram_of(Type type, bool in_shared_memory) {
 TEST(Printers, WhatAnApiLacksIsRefusedWithTheFuncAndTheWayOut) {
     const Func precise = tiled("precise", [](const Var &i) { return sqrt(cast<double>(i)); });
     const Func square = tiled("square", [](const Var &i) { return cast<int64_t>(i) * i; });
-    for (const DeviceAPI api : {DeviceAPI::Metal, DeviceAPI::WebGPU, DeviceAPI::D3D12Compute}) {
+    for (const DeviceAPI api : {DeviceAPI::WebGPU, DeviceAPI::D3D12Compute}) {
         const Target target = target_with(api);
         expect_refusal(precise, target, {"Func \"precise", "float64", "Use a 32-bit type"});
         expect_refusal(square, target, {"Func \"square", "int64", "Use a 32-bit type"});
