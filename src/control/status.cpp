@@ -11,6 +11,8 @@
 #include "ir/subwords.h"
 #include "ir/words.h"
 
+#include <algorithm>
+
 namespace lanewise {
 namespace {
 
@@ -21,6 +23,37 @@ Expr status_word(size_t index) {
 bool is_host_only(const Expr &e) {
     const auto *call = e.as<Call>();
     return e.type().is_handle() || (call && call->call_type == Call::Extern);
+}
+
+constexpr char unknown_value[] = "?";
+
+/// If `e` calls one of Halide's error functions that take a kernel's numbers, what that returns.
+std::optional<int> error_code_of(const Expr &e) {
+    static const std::map<std::string, int> codes{
+        {"halide_error_access_out_of_bounds", halide_error_code_access_out_of_bounds},
+        {"halide_error_bad_extern_fold", halide_error_code_bad_extern_fold},
+        {"halide_error_explicit_bounds_too_small", halide_error_code_explicit_bounds_too_small},
+        {"halide_error_fold_factor_too_small", halide_error_code_fold_factor_too_small},
+        {"halide_error_split_factor_not_positive", halide_error_code_split_factor_not_positive},
+        {"halide_error_storage_bound_too_small", halide_error_code_storage_bound_too_small},
+    };
+    const auto found = codes.find(e.as<Call>() ? e.as<Call>()->name : "");
+    return found == codes.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// Such a function prints its arguments as numbers, so it can't be told that one is unknown.
+Expr error_without_values(const Call *error, const std::vector<Expr> &arguments) {
+    std::vector<Expr> parts{"A check failed in a GPU kernel: " + error->name + "("};
+    for (const Expr &argument : arguments) {
+        parts.insert(parts.end(), {argument, Expr(", ")});
+    }
+    parts.back() = Expr("). This API can't bring back the values that show as ?.");
+    const Expr text =
+        Call::make(type_of<const char *>(), Call::stringify, parts, Call::PureIntrinsic);
+    return Call::make(Int(32), Call::return_second,
+                      {Call::make(Int(32), "halide_error", {text}, Call::Extern),
+                       error_code_of(error).value_or(0)},
+                      Call::Intrinsic);
 }
 
 }  // namespace
@@ -58,8 +91,16 @@ Expr CheckTable::host_part(const Expr &e, bool in_text, Words &words) const {
     }
     if (is_elementwise(e) && any_node(e, is_host_only)) {
         std::vector<Expr> operands = operands_of(e);
+        const bool shows_numbers = Call::as_intrinsic(e, {Call::stringify}) ||
+                                   (!reports_values_ && error_code_of(e).has_value());
         for (Expr &operand : operands) {
-            operand = host_part(operand, Call::as_intrinsic(e, {Call::stringify}), words);
+            operand = host_part(operand, shows_numbers, words);
+        }
+        const auto is_unknown = [](const Expr &operand) {
+            return equal(operand, Expr(unknown_value));
+        };
+        if (error_code_of(e) && std::any_of(operands.begin(), operands.end(), is_unknown)) {
+            return error_without_values(e.as<Call>(), operands);
         }
         return with_operands(e, operands, 1);
     }
@@ -69,7 +110,7 @@ Expr CheckTable::host_part(const Expr &e, bool in_text, Words &words) const {
                    e);
     }
     if (!reports_values_) {
-        return in_text ? Expr("?") : make_zero(e.type().element_of());
+        return in_text ? Expr(unknown_value) : make_zero(e.type().element_of());
     }
     std::vector<Expr> read_back;
     for (const Expr &word : to_words(e)) {

@@ -10,4 +10,5 @@ target_sources(lanewise_compiler PRIVATE
     sink_thread_ids.cpp
     suspects.cpp
     thread_slices.cpp
-    typed_allocations.cpp)
+    typed_allocations.cpp
+    unpadded_buffers.cpp)

@@ -7,6 +7,7 @@
 #include "diagnose/suspects.h"
 #include "diagnose/thread_slices.h"
 #include "diagnose/typed_allocations.h"
+#include "diagnose/unpadded_buffers.h"
 #include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/mutator.h"
@@ -59,8 +60,8 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
             reason = "disabled_passes turns them off";
         }
     }
-    const bool needs_types = has_untyped_allocations(pipeline);
-    if (!suspects.any() && !has_products && !needs_types) {
+    const bool has_unfit_arrays = has_untyped_allocations(pipeline) || counts_on_padding(pipeline);
+    if (!suspects.any() && !has_products && !has_unfit_arrays) {
         return std::nullopt;
     }
 
@@ -83,7 +84,7 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
             name);
     }
 
-    bool is_mended = suspects.has_directives() || needs_types;
+    bool is_mended = suspects.has_directives() || has_unfit_arrays;
     const auto mend_kernels = [&](const Stmt &s, Stmt (*mend)(const Stmt &)) {
         Stmt mended = rewrite_kernels(s, is_mendable_kernel, mend);
         is_mended = is_mended || !mended.same_as(s);

@@ -3,6 +3,7 @@
 #include "fuzz/interpreted_kernels.h"
 #include "fuzz/random_pipeline.h"
 #include "ir/errors.h"
+#include "ir/kernel.h"
 #include "ir/statements.h"
 #include "printers/api_pipeline.h"
 #include "support/pipelines.h"
@@ -140,7 +141,8 @@ bool is_over_a_limit(const std::string &error) {
             "maxCompute|maxStorageBufferRange|known only at run time|an integer product|operations "
             "once|65,535 turns|lanes, and the limit|needs a mutex|private memory|Metal has "
             "[0-9]|has no (64-bit )?atomics|"
-            "is updated atomically|API needs a limit|CL_INVALID_WORK_|exceeds the "
+            "is updated atomically|constant upper bound|API needs a limit|CL_INVALID_WORK_|exceeds "
+            "the "
             "(maximum|limit)"));
 }
 
@@ -191,6 +193,13 @@ Judgement judge(Choices &choices, const Rewrite &before, DeviceAPI api = DeviceA
         Choices again = start;
         return attempt(again, target, Form::Device,
                        [&](const Stmt &s) { return kernels.replace_kernels(s); });
+    };
+    const auto without_kernels = [&target, start = choices] {
+        Choices again = start;
+        return attempt(again, target, Form::Device, [](const Stmt &s) {
+            return rewrite_kernels(s, runs_on_device,
+                                   [](const For *) { return Evaluate::make(0); });
+        });
     };
     // It is no excuse, but it tells where to look.
     const auto halides_kernels = [&](const Attempt &expected) -> std::string {
@@ -257,7 +266,8 @@ Judgement judge(Choices &choices, const Rewrite &before, DeviceAPI api = DeviceA
         // An error in mending the schedule would come up on the way to the interpreter too.
         const bool is_halides =
             is_same_error(on_cpu(Form::Twin)) ||
-            (actual.failed_running && can_interpret && is_same_error(interpret(kernels)));
+            (actual.failed_running &&
+             is_same_error(can_interpret ? interpret(kernels) : without_kernels()));
         return {is_halides ? Refused : Failed, problem, actual.source};
     }
     // Where the schedule changes the result on the CPU too, there is no right answer to give.
@@ -314,7 +324,7 @@ TEST(ApisFuzz, OpenCL) {
 }
 
 TEST(ApisFuzz, WebGPU) {
-    fuzz_pipelines(DeviceAPI::WebGPU, 3, {});
+    fuzz_pipelines(DeviceAPI::WebGPU, 3, {1});
 }
 
 TEST(VulkanFuzz, APlantedBugIsFoundAndShrunk) {

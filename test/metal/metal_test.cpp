@@ -96,6 +96,20 @@ TEST_F(ApisMetal, AnAlignedBufferGetsWideAccessesAndACropAtAnyByteIsRight) {
     }
 }
 
+TEST_F(ApisMetal, AStridedLoadStaysInsideTheFuncThatItReads) {
+    const auto build = [&](bool on_gpu) {
+        Func stage, f;
+        stage(x) = x * x;
+        f(x) = stage(3 * x);
+        if (on_gpu) {
+            stage.compute_root().gpu_blocks(x);
+            f.split(x, x, thread, 4).vectorize(thread).gpu_blocks(x);
+        }
+        return f;
+    };
+    source_of_right(build, {16});
+}
+
 TEST_F(ApisMetal, LongsNeedMetal23AndWordsNoVersion) {
     const auto value = [&](Type type) {
         return [=] {

@@ -1,8 +1,9 @@
 find_package(Python REQUIRED COMPONENTS Interpreter)
 
 target_sources(lanewise_tests PRIVATE api_pipeline.cpp apis_test.cpp drivers.cpp drivers_test.cpp
-                                      refusals_test.cpp stand_in_device.cpp)
+                                      passes_test.cpp refusals_test.cpp stand_in_device.cpp)
 file(CONFIGURE OUTPUT generated/printers/paths.h @ONLY CONTENT [[
+#pragma once
 constexpr char python_interpreter[] = R"(@Python_EXECUTABLE@)";
 constexpr char printer_tests_folder[] = R"(@CMAKE_CURRENT_SOURCE_DIR@)";
 ]])

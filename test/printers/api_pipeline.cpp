@@ -3,6 +3,8 @@
 #include "lanewise/lanewise.h"
 #include "printers/drivers.h"
 
+#include <mutex>
+
 namespace lanewise::test {
 namespace {
 
@@ -34,6 +36,9 @@ int run_kernel(void *context, const char *source, const char *entry, uint32_t bl
             throw std::runtime_error("a scalar argument is not a word");
         }
     }
+    // A pipeline may launch from several threads, and a stand-in runs one kernel at a time.
+    static std::mutex queue;
+    const std::lock_guard<std::mutex> lock(queue);
     last_entry() = entry;
     driver(launch);
     return 0;

@@ -272,6 +272,20 @@ TEST(Apis, AViolatedBoundIsReportedFromALoopOfLaunches) {
     comparison.expect_same_values({3, 21, 3});
 }
 
+TEST(Apis, AValueThatCanNotBeBroughtBackIsNotShownAsZero) {
+    for (const DeviceAPI api : {DeviceAPI::OpenCL, DeviceAPI::WebGPU, DeviceAPI::Metal}) {
+        Func g("g"), f("f");
+        g(x) = x;
+        f(x) = g(x) * 2;
+        g.compute_at(f.gpu_tile(x, block, thread, 8), block).bound(x, 0, 8).gpu_threads(x);
+        Realization results(Buffer<int>(16));
+        const CallResult result = ApiPipeline(f, api).run(results);
+        EXPECT_EQ(result.code, halide_error_code_explicit_bounds_too_small) << api;
+        EXPECT_THAT(result.message,
+                    testing::HasSubstr(api == DeviceAPI::Metal ? "(from 8 to 15)" : "0, 7, ?, ?)"));
+    }
+}
+
 TEST(ApisOpenCL, SixtyFourBitTypes) {
     const auto values = [] {
         std::vector<Expr> all = integer_operations({Int(64)});

@@ -1,0 +1,58 @@
+#include "diagnose/unpadded_buffers.h"
+
+#include "ir/kernel.h"
+#include "ir/kernel_memory.h"
+#include "ir/statements.h"
+
+namespace lanewise {
+namespace {
+
+std::set<std::string> buffers_read_on_metal(const Stmt &pipeline) {
+    std::set<std::string> names;
+    const auto is_metal = [](const For *loop) { return loop->device_api == DeviceAPI::Metal; };
+    rewrite_kernels(pipeline, is_metal, [&](const For *kernel) {
+        for (const DeviceBuffer &buffer : find_kernel_memory(kernel).buffers) {
+            if (buffer.read) {
+                names.insert(buffer.name);
+            }
+        }
+        return kernel;
+    });
+    return names;
+}
+
+Stmt replace_allocator(const Stmt &s, const std::set<std::string> &names, const Expr &from,
+                       const Expr &to) {
+    Stmt result = map_children(
+        s, [&](const Stmt &child) { return replace_allocator(child, names, from, to); });
+    const auto *array = result.as<Allocate>();
+    if (!array || names.count(array->name) == 0 || !array->new_expr.same_as(from)) {
+        return result;
+    }
+    return Allocate::make(array->name, array->type, array->memory_type, array->extents,
+                          array->condition, array->body, to, array->free_function, array->padding);
+}
+
+}  // namespace
+
+bool counts_on_padding(const Stmt &pipeline) {
+    const std::set<std::string> names = buffers_read_on_metal(pipeline);
+    const auto is_padded = [&](const Stmt &s) {
+        const auto *array = s.as<Allocate>();
+        return array && array->padding > 0 && names.count(array->name) != 0;
+    };
+    return !names.empty() && find_statement(pipeline, is_padded).defined();
+}
+
+Stmt stage_loads_within_buffers(const Stmt &pipeline) {
+    const std::set<std::string> names = buffers_read_on_metal(pipeline);
+    if (names.empty()) {
+        return stage_strided_loads(pipeline);
+    }
+    // Halide does not pad what has an allocator of its own.
+    const Expr pretended = Variable::make(Handle(), "lanewise.allocator");
+    return replace_allocator(stage_strided_loads(replace_allocator(pipeline, names, {}, pretended)),
+                             names, pretended, {});
+}
+
+}  // namespace lanewise
