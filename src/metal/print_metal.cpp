@@ -172,12 +172,8 @@ private:
     }
 
     void print_effect(const Expr &e) {
-        const Call *sum = as_intrinsic(e, Intrinsic::AtomicAdd);
         if (as_intrinsic(e, Intrinsic::Return)) {
             out_.line("return;");
-        } else if (sum && sum->type.is_float()) {
-            const std::string pointer = atomic_pointer(*atomic_buffer(sum), UInt(32), sum->args[1]);
-            out_.line(fmt::format("add_float({}, {});", pointer, print(sum->args[2])));
         } else if (!is_const(e)) {
             print(e);
         }
@@ -264,6 +260,11 @@ private:
     }
 
     std::string print_atomic(const Call *op) {
+        if (op->type.is_float() && intrinsic_of(op) == Intrinsic::AtomicAdd) {
+            const std::string word = atomic_pointer(*atomic_buffer(op), UInt(32), op->args[1]);
+            return out_.effect(op->type,
+                               fmt::format("add_float({}, {})", word, print(op->args[2])));
+        }
         const std::string pointer = atomic_pointer(*atomic_buffer(op), op->type, op->args[1]);
         const std::string operand = print(op->args[2]);
         const Intrinsic intrinsic = intrinsic_of(op).value_or(Intrinsic::CompareAndSwap);
@@ -308,21 +309,22 @@ private:
 // the preprocessor knows. Metal has no atomic floats in threadgroup memory.
 constexpr char float_sums[] = R"(
 template <typename Word>
-static inline void add_float_by_swapping(Word word, float term) {
+static inline float add_float_by_swapping(Word word, float term) {
   uint found = atomic_load_explicit(word, memory_order_relaxed);
   while (!atomic_compare_exchange_weak_explicit(word, &found, as_type<uint>(as_type<float>(found) + term), memory_order_relaxed, memory_order_relaxed)) {
   }
+  return as_type<float>(found);
 }
 
-static inline void add_float(threadgroup atomic_uint *word, float term) {
-  add_float_by_swapping(word, term);
+static inline float add_float(threadgroup atomic_uint *word, float term) {
+  return add_float_by_swapping(word, term);
 }
 
-static inline void add_float(device atomic_uint *word, float term) {
+static inline float add_float(device atomic_uint *word, float term) {
 #if __METAL_VERSION__ >= 300
-  atomic_fetch_add_explicit((device atomic_float *)word, term, memory_order_relaxed);
+  return atomic_fetch_add_explicit((device atomic_float *)word, term, memory_order_relaxed);
 #else
-  add_float_by_swapping(word, term);
+  return add_float_by_swapping(word, term);
 #endif
 }
 )";

@@ -141,7 +141,8 @@ bool is_over_a_limit(const std::string &error) {
             "maxCompute|maxStorageBufferRange|known only at run time|an integer product|operations "
             "once|65,535 turns|lanes, and the limit|needs a mutex|private memory|Metal has "
             "[0-9]|has no (64-bit )?atomics|"
-            "is updated atomically|constant upper bound|API needs a limit|CL_INVALID_WORK_|exceeds "
+            "is updated atomically|constant upper bound|has a dynamic size|API needs a "
+            "limit|CL_INVALID_WORK_|exceeds "
             "the "
             "(maximum|limit)"));
 }
@@ -161,7 +162,9 @@ Target choose_target(Choices &choices, DeviceAPI api) {
 
 /// An error's text, less the numbers that make names unique in the process.
 std::string gist(std::string error) {
-    const auto varies = [](unsigned char c) { return c == '$' || std::isdigit(c); };
+    const auto varies = [](unsigned char c) {
+        return c == '$' || std::isdigit(c) || std::isspace(c);
+    };
     error.erase(std::remove_if(error.begin(), error.end(), varies), error.end());
     return error;
 }

@@ -147,6 +147,21 @@ TEST_F(ApisMetal, AppleSiliconAddsFloatsItselfFromMetal3) {
     }
 }
 
+TEST_F(ApisMetal, TheLanesOfAVectorAddFloatsOneByOne) {
+    const auto build = [&](bool on_gpu) {
+        const RDom r(0, 32);
+        Func sums;
+        sums(x) += cast<float>(noise(UInt(8), {8, 32})(x, r));
+        if (on_gpu) {
+            sums.bound(x, 0, 8).gpu_blocks(x);
+            sums.update().atomic().split(x, x, thread, 4).reorder(thread, r, x);
+            sums.update().vectorize(thread).gpu_threads(r).gpu_blocks(x);
+        }
+        return sums;
+    };
+    EXPECT_THAT(source_of_right(build, {8}, apple_silicon), HasSubstr("add_float(buffer"));
+}
+
 TEST_F(ApisMetal, LanesAreSimdGroupsOnAppleSiliconAndShareMemoryElsewhere) {
     const auto lanes = [&](int count) -> PipelineBuilder {
         return [=](bool on_gpu) {

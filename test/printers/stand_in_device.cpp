@@ -62,11 +62,12 @@ struct StandInDevice {
         return 0;
     };
     OnBuffer malloc_both = [](void *context, halide_buffer_t *buffer) {
-        buffer->host = new uint8_t[buffer->size_in_bytes()];
+        buffer->host =
+            static_cast<uint8_t *>(halide_runtime().malloc(context, buffer->size_in_bytes()));
         return allocate(context, buffer);
     };
     OnBuffer free_both = [](void *context, halide_buffer_t *buffer) {
-        delete[] std::exchange(buffer->host, nullptr);
+        halide_runtime().free(context, std::exchange(buffer->host, nullptr));
         return deallocate(context, buffer);
     };
     int (*copy)(void *, halide_buffer_t *, const halide_device_interface_t *, halide_buffer_t *) =
