@@ -176,7 +176,8 @@ public:
 private:
     using DeviceCodeMutator::visit;
     Stmt visit(const Store *op) override {
-        mutate(op->value.as<Cast>() ? op->value.as<Cast>()->value : op->value);
+        const auto *cast = op->value.as<Cast>();
+        mutate(cast && registers_.is_narrow(cast->type) ? cast->value : op->value);
         mutate(op->index);
         return op;
     }

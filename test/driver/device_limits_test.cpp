@@ -83,10 +83,14 @@ TEST(DeviceLimits, AKernelThatNoGpuRunsIsAWarning) {
         inspect(Needs{side, side}.pipeline(), target);
         return testing::internal::GetCapturedStderr();
     };
-    for (const Target &target : {core_target(), Target("x86-64-linux-metal")}) {
+    for (const Target &target : {core_target(), Target("x86-64-linux-opencl")}) {
         EXPECT_THAT(warnings(128, target), AllOf(HasSubstr("needy"), HasSubstr("16384 threads")));
         EXPECT_EQ(warnings(32, target), "");
     }
+    EXPECT_THAT(error_of([] {
+                    inspect(Needs{128, 128}.pipeline(), Target("x86-64-linux-metal"));
+                }),
+                HasSubstr("16384 threads a block, and Metal has 1024"));
 }
 
 }  // namespace

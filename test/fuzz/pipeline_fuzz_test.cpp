@@ -327,7 +327,7 @@ TEST(ApisFuzz, OpenCL) {
 }
 
 TEST(ApisFuzz, WebGPU) {
-    fuzz_pipelines(DeviceAPI::WebGPU, 3, {1});
+    fuzz_pipelines(DeviceAPI::WebGPU, 5, {1, 3, 4});
 }
 
 TEST(VulkanFuzz, APlantedBugIsFoundAndShrunk) {

@@ -45,7 +45,7 @@ TEST(ApisMetalStandIn, TypesAndOverloads) {
         {"min(1, 1u);", "min(1, 1);", "no matching function"},
         {"int2(1) + uint2(1u);", "int2(1) + int2(1);", "no match for"},
         {"as_type<float>(short(1));", "as_type<half>(short(1));", "no matching function"},
-        {"words[0] + 2147483647 > 0 ? bytes[0] = 1 : 0;", "words[0] + 2147483646;", "overflows"},
+        {"tile[0] = words[0] + 2147483647;", "tile[0] = words[0] + 2147483646;", "overflows"},
         {"tile[0] = 1 / (words[0] - 1);", "tile[0] = 1 / words[0];", "division"},
     });
 }

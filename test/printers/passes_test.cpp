@@ -3,6 +3,7 @@
 #include "ir/expressions.h"
 #include "ir/forms.h"
 #include "ir/statements.h"
+#include "narrow/widen_narrow_types.h"
 #include "printers/adapt_operations.h"
 #include "printers/adapt_statements.h"
 #include "printers/adapt_vectors.h"
@@ -80,6 +81,13 @@ TEST_F(PrinterPasses, RetypeMemoryGivesWebGpusArraysWords) {
     expect_removed(
         through_bytes, [](const Stmt &s) { return retype_memory(s, profile(DeviceAPI::WebGPU)); },
         [](const Expr &e) { return e.as<Load>() && e.type().bits() == 8; });
+}
+
+TEST_F(PrinterPasses, AByteMayGoStraightFromABufferToARetypedArray) {
+    const Stmt copy = Allocate::make("own", UInt(8), MemoryType::Stack, {1}, const_true(),
+                                     store("own", 0, load("bytes", thread_id(), UInt(8))));
+    const Stmt retyped = retype_memory(make_kernel(1, 2, 0, {copy}), profile(DeviceAPI::WebGPU));
+    EXPECT_NO_THROW(verify_widened(widen_narrow_types(retyped, {}), {}));
 }
 
 TEST_F(PrinterPasses, WidenArgumentsPassesWords) {

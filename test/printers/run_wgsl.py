@@ -26,13 +26,14 @@ def launch(device: wgpu.GPUDevice) -> list[bytes]:
     contents = [get() for _ in range(buffer_count)]
 
     constants = {f"wgsize_{axis}": count for axis, count in zip("xyz", threads, strict=True)}
+    # An array may not be empty, and that of another kernel in the module can have this size too.
+    constants["workgroup_mem_bytes"] = max(shared_bytes, 16)
+    # wgpu rejects some valid modules with several entry points while it applies overrides.
+    for name, value in constants.items():
+        source = source.replace(f"override {name} : u32;", f"const {name} : u32 = {value}u;")
     pipeline = device.create_compute_pipeline(
         layout="auto",
-        compute={
-            "module": device.create_shader_module(code=source),
-            "entry_point": entry,
-            "constants": {**constants, "workgroup_mem_bytes": shared_bytes},
-        },
+        compute={"module": device.create_shader_module(code=source), "entry_point": entry},
     )
     buffers = [device.create_buffer_with_data(data=c, usage="STORAGE|COPY_SRC") for c in contents]
     groups = [buffers]
