@@ -1,4 +1,5 @@
 target_sources(lanewise_compiler PRIVATE
+    blended_tails.cpp
     halide_lowering.cpp
     kernel_size.cpp
     mend_schedule.cpp

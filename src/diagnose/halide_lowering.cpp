@@ -121,7 +121,7 @@ Stmt HalideLowering::finish(Stmt thread_loops) const {
             HALIDE_PASS(fuse_with_typed_allocations(s, target_)),
             HALIDE_PASS(simplify(rewrite_interleavings(s))),
             HALIDE_PASS(simplify(partition_loops(s))),
-            HALIDE_PASS(rebase_loops_to_zero(trim_no_ops(stage_loads_within_buffers(s)))),
+            HALIDE_PASS(rebase_loops_to_zero(trim_no_ops(stage_loads_within_buffers(s, target_)))),
             HALIDE_PASS(inject_early_frees(hoist_loop_invariant_if_statements(s))),
             {HALIDE_PASS(fuzz_float_stores(s)), has(Target::FuzzFloatStores)},
             HALIDE_PASS(bound_small_allocations(simplify_correlated_differences(s))),

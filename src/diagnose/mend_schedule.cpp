@@ -1,6 +1,7 @@
 #include "diagnose/mend_schedule.h"
 
 #include "device/profile.h"
+#include "diagnose/blended_tails.h"
 #include "diagnose/halide_lowering.h"
 #include "diagnose/private_funcs.h"
 #include "diagnose/shared_overlays.h"
@@ -60,7 +61,9 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
             reason = "disabled_passes turns them off";
         }
     }
-    const bool has_unfit_arrays = has_untyped_allocations(pipeline) || counts_on_padding(pipeline);
+    const bool has_unfit_arrays =
+        (target.has_feature(Target::Metal) && has_untyped_allocations(pipeline)) ||
+        counts_on_padding(pipeline, target);
     if (!suspects.any() && !has_products && !has_unfit_arrays) {
         return std::nullopt;
     }
@@ -99,7 +102,7 @@ std::optional<Stmt> mend_schedule(const Stmt &pipeline, const std::vector<Functi
         is_mended = is_mended || !offered.same_as(s);
         s = offered;
     }
-    s = lowering.lower_to_realizations(s);
+    s = lowering.lower_to_realizations(mend_kernels(s, mask_blended_loads));
     s = mend_kernels(s, serialize_parallel_loops);
     s = mend_kernels(s, keep_private_funcs_private);
     s = mend_kernels(s, synchronize_lanes);

@@ -8,16 +8,29 @@
 namespace lanewise {
 namespace {
 
-bool any_loop(const Function &func, const std::function<bool(const std::vector<Dim> &)> &test) {
+bool any_stage(const Function &func, const std::function<bool(const StageSchedule &)> &test) {
     const std::function<bool(const Definition &)> in_stage = [&](const Definition &stage) {
         const std::vector<Specialization> &cases = stage.specializations();
-        return test(stage.schedule().dims()) ||
+        return test(stage.schedule()) ||
                std::any_of(cases.begin(), cases.end(),
                            [&](const Specialization &other) { return in_stage(other.definition); });
     };
     return func.has_pure_definition() &&
            (in_stage(func.definition()) ||
             std::any_of(func.updates().begin(), func.updates().end(), in_stage));
+}
+
+bool any_loop(const Function &func, const std::function<bool(const std::vector<Dim> &)> &test) {
+    return any_stage(func, [&](const StageSchedule &stage) { return test(stage.dims()); });
+}
+
+bool blends_into_masked_stores(const StageSchedule &stage) {
+    const auto has = [&](TailStrategy tail) {
+        return std::any_of(stage.splits().begin(), stage.splits().end(),
+                           [&](const Split &split) { return split.tail == tail; });
+    };
+    return has(TailStrategy::PredicateStores) &&
+           (has(TailStrategy::RoundUpAndBlend) || has(TailStrategy::ShiftInwardsAndBlend));
 }
 
 bool is_thread_dimension(const Dim &dim) {
@@ -145,6 +158,7 @@ public:
         });
         // These come from the schedule alone, since Halide may have deleted the code.
         for (const auto &[name, func] : funcs_) {
+            found_.kernels |= any_stage(func, blends_into_masked_stores);
             if (func.schedule().memory_type() == MemoryType::GPUShared || has_thread_loops(func)) {
                 found_.kernels |= may_be_computed_in_threads(func, funcs_);
             }

@@ -18,9 +18,7 @@ private:
     using Mutator::visit;
 
     Stmt visit(const For *op) override {
-        return op->device_api == from_ ? For::make(op->name, op->min, extent_of(op), op->for_type,
-                                                   op->partition_policy, to_, mutate(op->body))
-                                       : Mutator::visit(op);
+        return op->device_api == from_ ? with_api(op, to_, mutate(op->body)) : Mutator::visit(op);
     }
 
     Expr visit(const Call *op) override {

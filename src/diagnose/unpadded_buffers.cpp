@@ -1,5 +1,6 @@
 #include "diagnose/unpadded_buffers.h"
 
+#include "device/profile.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
 #include "ir/statements.h"
@@ -7,10 +8,13 @@
 namespace lanewise {
 namespace {
 
-std::set<std::string> buffers_read_on_metal(const Stmt &pipeline) {
+std::set<std::string> buffers_read_without_padding(const Stmt &pipeline, const Target &target) {
     std::set<std::string> names;
-    const auto is_metal = [](const For *loop) { return loop->device_api == DeviceAPI::Metal; };
-    rewrite_kernels(pipeline, is_metal, [&](const For *kernel) {
+    rewrite_kernels(pipeline, runs_on_device, [&](const For *kernel) {
+        const auto device = DeviceProfile::of(kernel->device_api, target, {});
+        if (!device || device->has_padded_buffers) {
+            return kernel;
+        }
         for (const DeviceBuffer &buffer : find_kernel_memory(kernel).buffers) {
             if (buffer.read) {
                 names.insert(buffer.name);
@@ -35,8 +39,8 @@ Stmt replace_allocator(const Stmt &s, const std::set<std::string> &names, const 
 
 }  // namespace
 
-bool counts_on_padding(const Stmt &pipeline) {
-    const std::set<std::string> names = buffers_read_on_metal(pipeline);
+bool counts_on_padding(const Stmt &pipeline, const Target &target) {
+    const std::set<std::string> names = buffers_read_without_padding(pipeline, target);
     const auto is_padded = [&](const Stmt &s) {
         const auto *array = s.as<Allocate>();
         return array && array->padding > 0 && names.count(array->name) != 0;
@@ -44,8 +48,8 @@ bool counts_on_padding(const Stmt &pipeline) {
     return !names.empty() && find_statement(pipeline, is_padded).defined();
 }
 
-Stmt stage_loads_within_buffers(const Stmt &pipeline) {
-    const std::set<std::string> names = buffers_read_on_metal(pipeline);
+Stmt stage_loads_within_buffers(const Stmt &pipeline, const Target &target) {
+    const std::set<std::string> names = buffers_read_without_padding(pipeline, target);
     if (names.empty()) {
         return stage_strided_loads(pipeline);
     }

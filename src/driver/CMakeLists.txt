@@ -5,7 +5,7 @@ target_sources(lanewise_compiler PRIVATE
     generator_driver.cpp
     generator_hook.cpp
     kernel_report.cpp
-    metal_kernels.cpp
+    metal_backend.cpp
     optional_features.cpp
     pass_lists.cpp
     pass_runner.cpp
@@ -15,7 +15,7 @@ target_sources(lanewise_compiler PRIVATE
     summary.cpp)
 
 if(LANEWISE_VULKAN)
-    target_sources(lanewise_compiler PRIVATE devices.cpp jit.cpp vulkan_kernels.cpp)
+    target_sources(lanewise_compiler PRIVATE devices.cpp jit.cpp vulkan_backend.cpp)
 else()
     target_sources(lanewise_compiler PRIVATE without_vulkan.cpp)
 endif()

@@ -2,12 +2,12 @@
 
 #include "device/lane_limits.h"
 #include "device/profile.h"
+#include "driver/backend.h"
 #include "driver/device_limits.h"
 #include "driver/kernel_report.h"
-#include "driver/metal_kernels.h"
 #include "driver/pass_lists.h"
 #include "driver/prepare_kernel.h"
-#include "driver/vulkan_kernels.h"
+#include "ir/errors.h"
 #include "ir/kernel.h"
 #include "legalize/legalize_vectors.h"
 #include "legalize/verify_legal.h"
@@ -55,18 +55,32 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
     const auto is_kernel = [&](const For *loop) {
         return runs_on_device(loop) || (options.host_lane_limit > 0 && !has_device_loop(loop));
     };
-    const auto compile_in_place = [&](const For *loop, HostFacts &facts) -> Stmt {
+    std::map<DeviceAPI, std::unique_ptr<Backend>> backends;
+    if (target.has_feature(Target::Metal)) {
+        backends[DeviceAPI::Metal] = make_metal_backend(target);
+    }
+    if (target.has_feature(Target::Vulkan)) {
+        backends[DeviceAPI::Vulkan] = make_vulkan_backend(target);
+    }
+    const auto compile = [&](const For *loop, HostFacts &facts) -> Stmt {
         CompiledKernel report = blank_report(loop);
         Stmt compiled;
         if (!runs_on_device(loop)) {
             compiled = legalize_host_loop(loop, LaneLimits::up_to(options.host_lane_limit), report);
-        } else if (const std::optional<DeviceProfile> device =
-                       DeviceProfile::of(loop->device_api, target, options);
-                   device && device->is_printed_by_halide) {
+        } else if (const auto device = DeviceProfile::of(loop->device_api, target, options)) {
             PassContext context(*device);
             context.schedule = schedule;
             context.host = &facts;
-            compiled = compile_for_printer(loop, context, report);
+            if (device->is_printed_by_halide) {
+                compiled = compile_for_printer(loop, context, report);
+            } else if (backends.count(device->api) != 0) {
+                compiled = backends[device->api]->compile(loop, facts, context, report);
+            } else {
+                refuse(func_of_kernel(loop),
+                       "is being compiled for {}, but enable() was given the Target {}. Give both "
+                       "the same Target.",
+                       device->name, target.to_string());
+            }
         } else {
             return loop;
         }
@@ -75,9 +89,11 @@ Stmt compile_pipeline(const Stmt &pipeline, const std::vector<Function> &outputs
         }
         return compiled;
     };
-    const Stmt rest = rewrite_kernels_with_facts(pipeline, is_kernel, compile_in_place);
-    return offload_vulkan_kernels(offload_metal_kernels(rest, schedule, target, options), schedule,
-                                  target, options);
+    Stmt result = rewrite_kernels_with_facts(pipeline, is_kernel, compile);
+    for (const auto &[api, backend] : backends) {
+        result = backend->finish(result);
+    }
+    return result;
 }
 
 }  // namespace lanewise

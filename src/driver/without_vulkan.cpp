@@ -1,6 +1,6 @@
 // Stands in for all that needs Vulkan or SPIRV-Tools, in a build with LANEWISE_VULKAN=OFF.
+#include "driver/backend.h"
 #include "driver/jit.h"
-#include "driver/vulkan_kernels.h"
 #include "ir/errors.h"
 #include "lanewise/audit.h"
 #include "lanewise/devices.h"
@@ -16,12 +16,8 @@ std::string needs_vulkan(const std::string &what) {
 
 }  // namespace
 
-Stmt offload_vulkan_kernels(const Stmt &pipeline, const ScheduleFacts & /*schedule*/,
-                            const Target &target, const Options & /*options*/) {
-    if (target.has_feature(Target::Vulkan)) {
-        user_error("{}", needs_vulkan("the Target " + target.to_string()));
-    }
-    return pipeline;
+std::unique_ptr<Backend> make_vulkan_backend(const Target &target) {
+    user_error("{}", needs_vulkan("the Target " + target.to_string()));
 }
 
 void export_runtime_to_jit() {}

@@ -31,6 +31,11 @@ Stmt with_type(const For *loop, ForType type, const Stmt &body) {
                      is_gpu(type) ? loop->device_api : DeviceAPI::None, body);
 }
 
+Stmt with_api(const For *loop, DeviceAPI api, const Stmt &body) {
+    return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy,
+                     api, body);
+}
+
 Stmt make_array(const std::string &name, Type type, MemoryType memory,
                 const std::vector<Expr> &extents, const Stmt &body) {
     return Allocate::make(name, type, memory, extents, const_true(), body);

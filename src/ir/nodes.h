@@ -20,6 +20,7 @@ Stmt make_loop(const std::string &name, const Expr &extent, const Stmt &body,
 Stmt with_body(const For *loop, const Stmt &body);
 Stmt with_bounds(const For *loop, const Expr &min, const Expr &extent, const Stmt &body);
 Stmt with_type(const For *loop, ForType type, const Stmt &body);
+Stmt with_api(const For *loop, DeviceAPI api, const Stmt &body);
 
 /// An array of the given extents that lives for the duration of `body`.
 Stmt make_array(const std::string &name, Type type, MemoryType memory,

@@ -2,7 +2,7 @@
 #include "control/random_kernel.h"
 #include "control/uniformity.h"
 #include "control/verify_control.h"
-#include "driver/vulkan_kernels.h"
+#include "driver/compile_pipeline.h"
 #include "interpreter/kernel_builder.h"
 #include "ir/errors.h"
 #include "ir/forms.h"
@@ -362,7 +362,7 @@ TEST(ControlProperty, RandomKernelsKeepTheirMeaningAndNeverDiverge) {
 TEST(Control, RandomKernelsBecomeValidSpirv) {
     for (uint64_t seed = 0; seed < 12; seed++) {
         const Stmt kernel = make_random_kernel(seed, DeviceAPI::Vulkan).kernel;
-        EXPECT_NO_THROW(offload_vulkan_kernels(kernel, {}, core_target(), {})) << "seed " << seed;
+        EXPECT_NO_THROW(compile_pipeline(kernel, {}, core_target(), {}, {})) << "seed " << seed;
     }
 }
 

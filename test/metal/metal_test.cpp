@@ -110,6 +110,29 @@ TEST_F(ApisMetal, AStridedLoadStaysInsideTheFuncThatItReads) {
     source_of_right(build, {16});
 }
 
+TEST_F(ApisMetal, ABlendingTailReadsNoOldValueWhereItsStoreIsMasked) {
+    for (const auto tail : {TailStrategy::RoundUpAndBlend, TailStrategy::ShiftInwardsAndBlend}) {
+        const auto build = [&](bool on_gpu) {
+            Func stage, f;
+            stage(x, y) = x + 10 * y;
+            f(x, y) = stage(x, y);
+            if (on_gpu) {
+                stage.compute_root()
+                    .reorder_storage(y, x)
+                    .split(x, x, thread, 4, TailStrategy::PredicateStores)
+                    .split(y, y, row, 4, tail)
+                    .reorder(thread, row, y, x)
+                    .vectorize(thread)
+                    .vectorize(row)
+                    .gpu_blocks(x);
+                f.gpu_blocks(y);
+            }
+            return f;
+        };
+        source_of_right(build, {5, 7});
+    }
+}
+
 TEST_F(ApisMetal, LongsNeedMetal23AndWordsNoVersion) {
     const auto value = [&](Type type) {
         return [=] {

@@ -1,12 +1,10 @@
-#include "driver/vulkan_kernels.h"
-
 #include "device/profile.h"
+#include "driver/backend.h"
 #include "driver/device_limits.h"
 #include "driver/kernel_report.h"
 #include "driver/optional_features.h"
 #include "driver/pass_lists.h"
 #include "driver/prepare_kernel.h"
-#include "ir/errors.h"
 #include "ir/kernel.h"
 #include "lower/native_float16.h"
 #include "matrices/tiles.h"
@@ -131,7 +129,6 @@ private:
 DeviceKernel compile_for_vulkan(const Stmt &kernel, HostFacts &facts, PassContext &context,
                                 CompiledKernel &report) {
     PassRunner common(report.name, kernel);
-    context.host = &facts;
     const CheckTable checks = prepare_kernel(common, context, report);
     const HostFacts::Within added_lets(facts, context.host_lets);
     common.run(kernel_passes, context);
@@ -165,32 +162,27 @@ DeviceKernel compile_for_vulkan(const Stmt &kernel, HostFacts &facts, PassContex
     return result;
 }
 
+class VulkanBackend : public Backend {
+public:
+    explicit VulkanBackend(const Target &target) : offloader_(target) {}
+
+    Stmt compile(const For *loop, HostFacts &facts, PassContext &context,
+                 CompiledKernel &report) override {
+        report.no_matrices_because = why_no_matrices(loop, context.schedule.matrix_obstacles);
+        const DeviceKernel kernel = compile_for_vulkan(loop, facts, context, report);
+        return context.host_lets.wrap(offloader_.launch(kernel));
+    }
+
+    Stmt finish(const Stmt &pipeline) override { return offloader_.finish(pipeline); }
+
+private:
+    Offloader offloader_;
+};
+
 }  // namespace
 
-Stmt offload_vulkan_kernels(const Stmt &pipeline, const ScheduleFacts &schedule,
-                            const Target &target, const Options &options) {
-    const DeviceProfile device = DeviceProfile::of(DeviceAPI::Vulkan, target, options).value();
-    Offloader offloader(target);
-    const auto is_kernel = [](const For *loop) { return loop->device_api == DeviceAPI::Vulkan; };
-    const auto offload = [&](const For *loop, HostFacts &facts) {
-        if (!target.has_feature(Target::Vulkan)) {
-            refuse(func_of_kernel(loop),
-                   "is being compiled for Vulkan, but enable() was given the Target {}. Give both "
-                   "the same Target.",
-                   target.to_string());
-        }
-        CompiledKernel report = blank_report(loop);
-        report.no_matrices_because = why_no_matrices(loop, schedule.matrix_obstacles);
-        PassContext context(device);
-        context.schedule = schedule;
-        const DeviceKernel kernel = compile_for_vulkan(loop, facts, context, report);
-        if (options.on_kernel) {
-            options.on_kernel(report);
-        }
-        return context.host_lets.wrap(offloader.launch(kernel));
-    };
-    const Stmt result = rewrite_kernels_with_facts(pipeline, is_kernel, offload);
-    return target.has_feature(Target::Vulkan) ? offloader.finish(result) : result;
+std::unique_ptr<Backend> make_vulkan_backend(const Target &target) {
+    return std::make_unique<VulkanBackend>(target);
 }
 
 }  // namespace lanewise

@@ -1,10 +1,8 @@
-#include "driver/metal_kernels.h"
-
+#include "driver/backend.h"
 #include "driver/kernel_report.h"
 #include "driver/optional_features.h"
 #include "driver/pass_lists.h"
 #include "driver/prepare_kernel.h"
-#include "ir/errors.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
 #include "lower/native_float16.h"
@@ -46,11 +44,21 @@ MetalInterface interface_of(const KernelArguments &arguments, const CheckTable &
     return interface;
 }
 
-/// Takes a kernel from Halide's lowered IR to its launch, and fills in its `report`.
-Stmt compile_for_metal(const Stmt &loop, HostFacts &facts, PassContext &context,
-                       MetalOffloader &offloader, CompiledKernel &report) {
+class MetalBackend : public Backend {
+public:
+    explicit MetalBackend(const Target &target) : offloader_(target) {}
+
+    Stmt compile(const For *loop, HostFacts &facts, PassContext &context,
+                 CompiledKernel &report) override;
+    Stmt finish(const Stmt &pipeline) override { return offloader_.finish(pipeline); }
+
+private:
+    MetalOffloader offloader_;
+};
+
+Stmt MetalBackend::compile(const For *loop, HostFacts &facts, PassContext &context,
+                           CompiledKernel &report) {
     PassRunner common(report.name, loop);
-    context.host = &facts;
     const CheckTable checks = prepare_kernel(common, context, report);
     const HostFacts::Within added_lets(facts, context.host_lets);
     common.run(kernel_passes, context);
@@ -80,7 +88,7 @@ Stmt compile_for_metal(const Stmt &loop, HostFacts &facts, PassContext &context,
         variant.run(variant_passes, context);
         const MetalFunction function = print_metal(variant.kernel(), kernel.interface);
         const std::string source = metal_library(
-            function.definition(offloader.function_name(kernel.func, kernel.variants.size())));
+            function.definition(offloader_.function_name(kernel.func, kernel.variants.size())));
         variant.dump_metal(source);
         kernel.variants.push_back({plan.assumptions, variant.kernel(), function});
 
@@ -96,32 +104,13 @@ Stmt compile_for_metal(const Stmt &loop, HostFacts &facts, PassContext &context,
     }
     common.dump_summary(report);
     return context.host_lets.wrap(
-        report_failures(offloader.launch(kernel), DeviceAPI::Metal, checks));
+        report_failures(offloader_.launch(kernel), DeviceAPI::Metal, checks));
 }
 
 }  // namespace
 
-Stmt offload_metal_kernels(const Stmt &pipeline, const ScheduleFacts &schedule,
-                           const Target &target, const Options &options) {
-    MetalOffloader offloader(target);
-    const auto is_kernel = [](const For *loop) { return loop->device_api == DeviceAPI::Metal; };
-    const auto offload = [&](const For *loop, HostFacts &facts) {
-        if (!target.has_feature(Target::Metal)) {
-            refuse(func_of_kernel(loop),
-                   "is being compiled for Metal, but enable() was given the Target {}. Give both "
-                   "the same Target.",
-                   target.to_string());
-        }
-        CompiledKernel report = blank_report(loop);
-        PassContext context(DeviceProfile::of(DeviceAPI::Metal, target, options).value());
-        context.schedule = schedule;
-        Stmt launch = compile_for_metal(loop, facts, context, offloader, report);
-        if (options.on_kernel) {
-            options.on_kernel(report);
-        }
-        return launch;
-    };
-    return offloader.finish(rewrite_kernels_with_facts(pipeline, is_kernel, offload));
+std::unique_ptr<Backend> make_metal_backend(const Target &target) {
+    return std::make_unique<MetalBackend>(target);
 }
 
 }  // namespace lanewise
