@@ -36,7 +36,10 @@ DeviceProfile vulkan(const Target &target) {
     device.vulkan_minor = target.has_feature(Target::VulkanV13)   ? 3
                           : target.has_feature(Target::VulkanV12) ? 2
                                                                   : 1;
-    device.needs_workarounds = true;
+    device.workarounds = {"avoid_opaque_calls",      "compare_int64_unsigned",
+                          "expand_float64_rounding", "hide_float16_roundings",
+                          "hide_int64_addends",      "hide_int64_factors",
+                          "hide_negations",          "subtract_negative_multiples"};
     device.has_strict_operations = true;
     device.has_padded_buffers = true;
     // NVIDIA's driver fails at half of this, and the runtime then names the Func. Others go on.
@@ -72,6 +75,7 @@ DeviceProfile printed_by_halide(const std::string &name) {
 DeviceProfile metal(const Target &target) {
     DeviceProfile device = printed_by_lanewise("Metal");
     device.int8 = device.int16 = device.int64 = device.float16 = always;
+    device.workarounds = {"avoid_opaque_calls", "hide_dividends"};
     // Halide's runtime turns Metal's fast math off.
     device.has_accurate_math = true;
     device.has_exact_division = true;

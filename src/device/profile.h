@@ -77,8 +77,8 @@ struct DeviceProfile {
 
     /// Otherwise Lanewise prints the kernel itself, and gives it 32-bit indices.
     bool is_printed_by_halide = false;
-    /// Whether the passes of the kind Workaround run. They are for Vulkan's drivers.
-    bool needs_workarounds = false;
+    /// The passes that steer clear of faults in this API's drivers.
+    std::set<std::string> workarounds;
 
     // Limits
 

@@ -53,6 +53,7 @@
 #include "workarounds/avoid_opaque_calls.h"
 #include "workarounds/compare_int64_unsigned.h"
 #include "workarounds/expand_float64_rounding.h"
+#include "workarounds/hide_dividends.h"
 #include "workarounds/hide_float16_roundings.h"
 #include "workarounds/hide_int64_addends.h"
 #include "workarounds/hide_int64_factors.h"
@@ -240,6 +241,7 @@ const PassList variant_passes{
     {"subtract_negative_multiples", Pass::Workaround, subtract_negative_multiples,
      verify_no_negative_multiples},
     {"hide_negations", Pass::Workaround, hide_negations},
+    {"hide_dividends", Pass::Workaround, hide_dividends},
     {"hide_int64_addends", Pass::Workaround, hide_int64_addends, {}, may_have_int64},
     {"hide_int64_factors", Pass::Workaround, hide_int64_factors, {}, may_have_int64},
     {"compare_int64_unsigned", Pass::Workaround, compare_int64_unsigned,

@@ -46,7 +46,7 @@ void PassRunner::run(const PassList &passes, PassContext &context) {
         if (pass.kind != Pass::Lowering && context.device.disabled_passes.count(pass.name) != 0) {
             continue;
         }
-        if ((pass.kind == Pass::Workaround && !context.device.needs_workarounds) ||
+        if ((pass.kind == Pass::Workaround && context.device.workarounds.count(pass.name) == 0) ||
             (pass.applies && !pass.applies(context))) {
             continue;
         }

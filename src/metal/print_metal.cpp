@@ -20,13 +20,17 @@ template <typename Node>
     internal_error("the Metal printer can't print this:\n{}", node);
 }
 
+// Only Macs get SIMD functions. Longs came with 2.2, but not into buffers.
+constexpr char simd_version[] = "2.1";
+constexpr char long_version[] = "2.3";
+
 const std::map<Intrinsic, std::string> atomic_operations = {
     {Intrinsic::AtomicAdd, "add"}, {Intrinsic::AtomicMin, "min"}, {Intrinsic::AtomicMax, "max"},
     {Intrinsic::AtomicAnd, "and"}, {Intrinsic::AtomicOr, "or"},   {Intrinsic::AtomicXor, "xor"},
 };
 
 const std::map<Intrinsic, std::string> subgroup_inputs = {
-    {Intrinsic::SubgroupSize, "threads_per_simdgroup"},
+    {Intrinsic::SubgroupSize, "thread_execution_width"},
     {Intrinsic::ThreadInSubgroup, "thread_index_in_simdgroup"},
     {Intrinsic::SubgroupInBlock, "simdgroup_index_in_threadgroup"},
 };
@@ -164,11 +168,10 @@ private:
     void print_barrier(const Barrier &barrier) {
         const bool device = (barrier.fences & Barrier::Device) != 0;
         const bool shared = (barrier.fences & Barrier::Shared) != 0;
-        out_.line(fmt::format("threadgroup_barrier(mem_flags::{});",
-                              device && shared ? "mem_device | mem_flags::mem_threadgroup"
-                              : device         ? "mem_device"
-                              : shared         ? "mem_threadgroup"
-                                               : "mem_none"));
+        out_.line(fmt::format("threadgroup_barrier({});", device && shared ? "BOTH_FENCES"
+                                                          : device         ? "mem_flags::mem_device"
+                                                          : shared ? "mem_flags::mem_threadgroup"
+                                                                   : "mem_flags::mem_none"));
     }
 
     void print_effect(const Expr &e) {
@@ -194,7 +197,7 @@ private:
 
     std::string print_single(const Expr &e) {
         if (e.type().bits() == 64) {
-            need_version("2.3");
+            need_version(long_version);
         }
         if (e.as<IntImm>() || e.as<UIntImm>() || e.as<FloatImm>()) {
             return literal(e);
@@ -220,7 +223,7 @@ private:
         const std::string text = print_operation(e, operands);
         // What a SIMD function gives depends on the threads that reach it.
         if (starts_with(text, "simd_")) {
-            need_version("2.3");
+            need_version(simd_version);
             return out_.effect(e.type(), text);
         }
         return out_.value(e.type(), text);
@@ -240,7 +243,7 @@ private:
             return out_.value(op->type, op->type.is_int() ? word : as_type(op->type, word));
         }
         if (intrinsic && subgroup_inputs.count(*intrinsic) != 0) {
-            need_version("2.3");
+            need_version(simd_version);
             return signature_.input(UInt(32), subgroup_inputs.at(*intrinsic));
         }
         return std::nullopt;
@@ -305,8 +308,17 @@ private:
 }  // namespace
 }  // namespace metal
 
-// The version of the language is that of the SDK that the application was linked with, which only
-// the preprocessor knows. Metal has no atomic floats in threadgroup memory.
+// Halide's runtime asks for no version of the language. The default depends on the application and
+// the system, so only the preprocessor knows it.
+constexpr char both_fences[] = R"(
+#if __METAL_VERSION__ >= 120
+#define BOTH_FENCES (mem_flags::mem_device | mem_flags::mem_threadgroup)
+#else
+#define BOTH_FENCES mem_flags::mem_device_and_threadgroup
+#endif
+)";
+
+// Before 4.1, Metal has no atomic floats in threadgroup memory.
 constexpr char float_sums[] = R"(
 template <typename Word>
 static inline float add_float_by_swapping(Word word, float term) {
@@ -331,8 +343,9 @@ static inline float add_float(device atomic_uint *word, float term) {
 
 std::string metal_library(const std::string &definitions) {
     const bool adds_floats = definitions.find(" add_float(") != std::string::npos;
-    return fmt::format("#include <metal_stdlib>\nusing namespace metal;\n{}{}",
-                       adds_floats ? float_sums : "", definitions);
+    const bool fences_both = definitions.find("(BOTH_FENCES)") != std::string::npos;
+    return fmt::format("#include <metal_stdlib>\nusing namespace metal;\n{}{}{}",
+                       fences_both ? both_fences : "", adds_floats ? float_sums : "", definitions);
 }
 
 std::string MetalFunction::definition(const std::string &name) const {
@@ -344,7 +357,12 @@ std::string MetalFunction::definition(const std::string &name) const {
                   "#if __METAL_VERSION__ >= 210\n[[max_total_threads_per_threadgroup({})]]\n"
                   "#endif\n",
                   threads);
-    return fmt::format("{}kernel void {}{}", limit, name, text);
+    const std::string guard =
+        version.empty() ? ""
+                        : fmt::format("#if __METAL_VERSION__ < {0}{1}0\n#error \"{2} needs Metal "
+                                      "{0}.{1}. Link the application with a newer SDK.\"\n#endif\n",
+                                      version.front(), version.back(), name);
+    return fmt::format("{}{}kernel void {}{}", guard, limit, name, text);
 }
 
 MetalFunction print_metal(const Stmt &kernel, const MetalInterface &interface) {

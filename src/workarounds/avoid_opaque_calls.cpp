@@ -37,7 +37,8 @@ private:
 }  // namespace
 
 Stmt avoid_opaque_calls(const Stmt &kernel, const DeviceProfile &device) {
-    return AvoidOpaqueCalls(device.float_mode == FloatMode::Strict).apply(kernel);
+    return AvoidOpaqueCalls(device.float_mode == FloatMode::Strict || !device.has_strict_operations)
+        .apply(kernel);
 }
 
 }  // namespace lanewise

@@ -1,4 +1,5 @@
 // What Metal has beyond the other APIs that Halide's runtimes launch. apis_test.cpp has the rest.
+#include "ir/statements.h"
 #include "metal/compile_metal.h"
 #include "printers/api_pipeline.h"
 #include "support/pipelines.h"
@@ -146,6 +147,48 @@ TEST_F(ApisMetal, LongsNeedMetal23AndWordsNoVersion) {
                     ElementsAre("Metal 2.3"));
     }
     EXPECT_THAT(compile_kernels(tiled(value(Int(32)))(true), iphone)[0].features, IsEmpty());
+}
+
+TEST_F(ApisMetal, AnOlderLanguageSaysWhichVersionAKernelNeeds) {
+    const ScopedValue<int> chosen(metal_version, 220);
+    Pipeline longs(tiled([&] { return noise(Int(64), {40, 3})(x, y) * x; })(true));
+    enable(longs, iphone);
+    Realization output(Buffer<int64_t>(40, 3));
+    EXPECT_THAT(ApiPipeline(longs, iphone).run(output).message, HasSubstr("needs Metal 2.3"));
+}
+
+TEST_F(ApisMetal, ABarrierForBothMemoriesCompilesInTheFirstVersion) {
+    const auto build = [&](bool on_gpu) {
+        Func shared, on_heap, f;
+        shared(x) = x * x;
+        on_heap(x) = x + 7;
+        f(x) = shared(x + 1) + on_heap(x + 1);
+        if (on_gpu) {
+            f.gpu_tile(x, thread, 8);
+            shared.compute_at(f, x).gpu_threads(x);
+            on_heap.compute_at(f, x).gpu_threads(x).store_in(MemoryType::Heap);
+        }
+        return f;
+    };
+    for (const int version : {100, 120}) {
+        const ScopedValue<int> chosen(metal_version, version);
+        EXPECT_THAT(source_of_right(build, {16}), HasSubstr("(BOTH_FENCES)"));
+    }
+}
+
+TEST_F(ApisMetal, NoFormThatApplesCompilerIsKnownToGetWrong) {
+    const auto word = [&](int seed) { return noise(UInt(32), {40, 3}, seed)(x, y); };
+    const PipelineBuilder build = tiled([&] { return lerp(word(1), word(2), word(3)) % word(4); });
+    EXPECT_THAT(source_of_right(build, {40, 3}), Not(HasSubstr("mulhi")));
+    int remainders = 0;
+    for_each_expression(compile_kernels(build(true), iphone)[0].variants[0].ir, [&](const Expr &e) {
+        if (const Call *call = Call::as_intrinsic(e, {Call::mod_round_to_zero})) {
+            remainders++;
+            const auto *sum = call->args[0].as<Add>();
+            EXPECT_TRUE(sum && !is_const(sum->b)) << e;
+        }
+    });
+    EXPECT_GT(remainders, 0);
 }
 
 TEST_F(ApisMetal, AtomicsOfUpTo32Bits) {

@@ -32,7 +32,7 @@ struct Host {
 struct Inputs {
     unsigned threadgroup_position_in_grid[3];
     unsigned thread_position_in_threadgroup[3];
-    unsigned threads_per_simdgroup;
+    unsigned thread_execution_width;
     unsigned thread_index_in_simdgroup;
     unsigned simdgroup_index_in_threadgroup;
 };
