@@ -34,8 +34,9 @@ endforeach()
 
 if(LANEWISE_VULKAN)
     add_subdirectory(audit)
+    add_subdirectory(repair)
     add_subdirectory(runtime)
-    foreach(part IN ITEMS lanewise_audit lanewise_runtime_core lanewise_jit_api_c
+    foreach(part IN ITEMS lanewise_audit lanewise_repair lanewise_runtime_core lanewise_jit_api_c
                           lanewise_jit_api_cxx)
         target_link_libraries(lanewise PRIVATE ${part})
         target_link_libraries(lanewise_internals INTERFACE ${part} $<TARGET_OBJECTS:${part}>)

@@ -28,6 +28,9 @@ struct AuditOptions {
 
     /// Specialization constants by their id. Any other one may have any value.
     std::map<uint32_t, SpecValue> spec;
+
+    /// More of them, by the names that the module gives them.
+    std::map<std::string, SpecValue> spec_by_name;
 };
 
 /// An instruction that takes part in a finding. Names are the module's bytes, valid UTF-8 or not.
@@ -72,6 +75,12 @@ struct AuditReport {
 class LANEWISE_API AuditError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
+};
+
+/// The module has entry points only for other stages, such as vertices and fragments.
+class LANEWISE_API NoComputeShader : public AuditError {
+public:
+    using AuditError::AuditError;
 };
 
 /// Audits each compute entry point of a SPIR-V binary, or throws AuditError.

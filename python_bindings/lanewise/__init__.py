@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import halide as hl
 
 from . import _native
-from ._audit import AuditReport, Finding, FindingStep, audit
+from ._audit import AuditReport, Finding, FindingStep, RepairReport, Unrepaired, audit, repair
 from ._native import AuditError, Device, copy_to_device, device_target, devices, selected_device
 from .kernels import CompiledKernel, KernelExit, KernelVariant, LaneGroups, MemoryAccess
 
@@ -25,12 +25,15 @@ __all__ = [
     "KernelVariant",
     "LaneGroups",
     "MemoryAccess",
+    "RepairReport",
+    "Unrepaired",
     "audit",
     "copy_to_device",
     "device_target",
     "devices",
     "enable",
     "inspect",
+    "repair",
     "selected_device",
 ]
 

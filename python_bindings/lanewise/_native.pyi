@@ -6,6 +6,8 @@ from .kernels import CompiledKernel
 
 _Step = tuple[str, str, str, str, int, int]
 _Finding = tuple[str, bool, str, list[_Step], dict[int, str], str, str]
+_Value = bool | int | float
+_AuditOptions = tuple[tuple[int, int, int] | None, dict[int, _Value], dict[str, _Value]]
 
 option_prefix: str
 
@@ -27,12 +29,11 @@ def inspect(
 ) -> list[CompiledKernel]: ...
 def copy_to_device(buffer: hl.Buffer, /) -> None: ...
 def audit(
-    source: bytes,
-    is_path: bool,
-    local_size: tuple[int, int, int] | None,
-    spec: dict[int, bool | int | float],
-    /,
+    source: bytes, is_path: bool, options: _AuditOptions, /
 ) -> tuple[list[_Finding], list[str]]: ...
+def repair(
+    source: bytes, is_path: bool, options: _AuditOptions, /
+) -> tuple[bytes, list[_Finding], list[tuple[_Finding, str]], list[str]]: ...
 def devices() -> list[Device]: ...
 def selected_device() -> Device: ...
 def device_target() -> hl.Target: ...

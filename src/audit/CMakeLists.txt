@@ -2,14 +2,20 @@
 find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
 
+function(lanewise_spirv_library target)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ..)
+    target_link_libraries(${target}
+        PRIVATE fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static)
+    target_compile_definitions(${target} PRIVATE SPV_ENABLE_UTILITY_CODE)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+    set_target_properties(${target} PROPERTIES
+        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    lanewise_unity_by_folder(${target})
+endfunction()
+
 add_library(lanewise_audit OBJECT
-    accesses.cpp audit.cpp blocks.cpp constants.cpp describe.cpp lattice.cpp flow.cpp function.cpp
-    graph.cpp hazards.cpp lower.cpp memory.cpp module.cpp slots.cpp specialize.cpp trace.cpp
+    accesses.cpp affine.cpp analyze.cpp audit.cpp blocks.cpp constants.cpp decode.cpp describe.cpp
+    downgrade.cpp flow.cpp function.cpp graph.cpp hazards.cpp instruction.cpp lattice.cpp lower.cpp
+    memory.cpp module.cpp read_file.cpp slots.cpp specialize.cpp subgroup_votes.cpp trace.cpp
     types.cpp validate.cpp values.cpp)
-target_include_directories(lanewise_audit PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ..)
-target_link_libraries(lanewise_audit
-    PRIVATE fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static)
-target_compile_options(lanewise_audit PRIVATE $<$<CONFIG:Release>:-O2>)
-set_target_properties(lanewise_audit PROPERTIES
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-lanewise_unity_by_folder(lanewise_audit)
+lanewise_spirv_library(lanewise_audit)

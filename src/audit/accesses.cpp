@@ -98,14 +98,8 @@ Accesses::Pointer Accesses::root_pointer(Id id) {
     if (points_to_slots(type) || pointer.place.storage == Storage::Input) {
         pointer.choices.emplace_back();
     }
-    // Before SPIR-V 1.3, a storage buffer is in the Uniform class too, as a BufferBlock.
-    const Type *block = pointer.type;
-    if (block->is(Op::OpTypeArray) || block->is(Op::OpTypeRuntimeArray)) {
-        block = block->parts[0];
-    }
-    pointer.is_in_block = pointer.place.storage == Storage::PushConstant ||
-                          (pointer.place.storage == Storage::Uniform &&
-                           module_.decoration(block->definition->result, spv::Decoration::Block));
+    pointer.is_in_block =
+        pointer.place.storage != Storage::UniformConstant && module_.is_constant_memory(id);
     return pointer;
 }
 
@@ -184,6 +178,11 @@ NodeId Accesses::built_in(Id variable, uint32_t component) {
         module_.decoration(variable, spv::Decoration::BuiltIn).value_or(none));
     const std::array<LatticeValue, 3> &sizes = constants_.local_size();
     LatticeValue size = sizes[component % 3];
+    const auto uniform = [&] {
+        const NodeId id = builder_.add({Op::OpLoad}, {builder_.scalar(variable)}, component);
+        builder_.function.built_ins[id] = {which, component};
+        return id;
+    };
     switch (which) {
     case spv::BuiltIn::NumWorkgroups:
     case spv::BuiltIn::WorkgroupId:
@@ -193,10 +192,10 @@ NodeId Accesses::built_in(Id variable, uint32_t component) {
     case spv::BuiltIn::DeviceIndex:
     case spv::BuiltIn::WarpsPerSMNV:
     case spv::BuiltIn::SMCountNV:
-        return builder_.add({Op::OpLoad}, {builder_.scalar(variable)}, component);
+        return uniform();
     case spv::BuiltIn::GlobalInvocationId:
         if (size.is_known() && size.value == 1) {
-            return builder_.add({Op::OpLoad}, {builder_.scalar(variable)}, component);
+            return uniform();
         }
         size = LatticeValue::unknown(size.origins);
         break;
@@ -281,7 +280,9 @@ void Accesses::store(Id id, const Leaves &value) {
                                   "can't write that value there");
     if (pointer.choices.empty()) {
         const bool is_shared = pointer.place.storage == Storage::Workgroup;
-        add_access(is_shared ? Kind::SharedStore : Kind::BufferStore, pointer.place);
+        const bool is_scalar = is_shared && value.size() == 1 && value[0] != none;
+        add_access(is_shared ? Kind::SharedStore : Kind::BufferStore, pointer.place,
+                   is_scalar ? Leaves{address, value[0]} : Leaves{});
         return;
     }
 
@@ -309,7 +310,22 @@ void Accesses::store(Id id, const Leaves &value) {
 }
 
 void Accesses::clobber(Id id) {
-    store(id, builder_.parts_of(builder_.add(Kind::Varying), *pointer_of(id).type));
+    const Pointer &pointer = pointer_of(id);
+    if (!pointer.place.is_non_writable && !pointer.is_in_block &&
+        pointer.place.storage != Storage::Input) {
+        store(id, builder_.parts_of(builder_.add(Kind::Varying), *pointer.type));
+    }
+}
+
+void Accesses::clobber_any(const std::vector<Id> &pointers) {
+    for (const Id id : pointers) {
+        clobber(id);
+    }
+    add_access(Kind::SharedStore, {Storage::Workgroup});
+    for (const Storage storage :
+         {Storage::StorageBuffer, Storage::PhysicalStorageBuffer, Storage::UniformConstant}) {
+        add_access(Kind::BufferStore, {storage});
+    }
 }
 
 Place Accesses::place_of_image(Id image) {

@@ -32,6 +32,10 @@ public:
     /// For an instruction that writes in some way that is not followed.
     void clobber(Id id);
 
+    /// For a write through a pointer that may be one of `pointers`, or to any shared memory or
+    /// buffer.
+    void clobber_any(const std::vector<Id> &pointers);
+
     Leaves read_image();
     void write_image();
 

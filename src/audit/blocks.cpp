@@ -17,11 +17,11 @@ std::vector<BlockSource> split_into_blocks(const Instruction &definition,
             open = {i, nullptr, i->result};
         } else if (open.first == nullptr) {
             i->require(i->op == Op::OpFunctionParameter || i->op == Op::OpLine ||
-                           i->op == Op::OpNoLine || i->op == Op::OpExtInst,
+                           i->op == Op::OpNoLine || i->is_non_semantic || i->is_unknown,
                        "is outside any block");
-        } else if (ends_block(i->op) || (i->op == Op::OpFunctionCall && may_stop(i->id(0)))) {
+        } else if (i->ends_block || (i->op == Op::OpFunctionCall && may_stop(i->id(0)))) {
             sources.push_back({open.first, i, open.label});
-            open.first = ends_block(i->op) ? nullptr : i + 1;
+            open.first = i->ends_block ? nullptr : i + 1;
         }
     }
     i->require(open.first == nullptr, "follows a block without a terminator");
@@ -111,7 +111,7 @@ private:
 
     void find_merge(uint32_t b, Function &function) const {
         const Instruction *merge = sources_[b].last - 1;
-        while (merge->op == Op::OpLine || merge->op == Op::OpNoLine) {
+        while (merge->op == Op::OpLine || merge->op == Op::OpNoLine || merge->is_non_semantic) {
             merge--;
         }
         if (merge->op != Op::OpSelectionMerge && merge->op != Op::OpLoopMerge) {

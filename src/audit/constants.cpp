@@ -1,5 +1,7 @@
 #include "audit/constants.h"
 
+#include "audit/spec_value.h"
+
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -44,6 +46,7 @@ Constants::Constants(const Module &module, const Types &types, Budget &budget,
                      const AuditOptions &options, Id entry_point)
     : ValueBuilder(module, types, budget, scratch_), given_(options.spec) {
     scratch_.blocks.emplace_back();
+    give_by_name(options.spec_by_name);
     const std::array<Id, 3> size_constants = find_local_size(entry_point);
     if (options.local_size) {
         give_local_size(*options.local_size, size_constants);
@@ -51,8 +54,7 @@ Constants::Constants(const Module &module, const Types &types, Budget &budget,
 
     std::set<uint32_t> spec_ids;
     for (const Instruction &i : module.instructions()) {
-        if (i.function == 0 &&
-            (i.op == Op::OpUndef || (i.op >= Op::OpConstantTrue && i.op <= Op::OpSpecConstantOp))) {
+        if (i.function == 0 && i.type != 0 && i.op != Op::OpVariable && !i.is_non_semantic) {
             instruction = &i;
             Leaves leaves = define();
             i.require(leaves.size() == types[i.type].leaves, "does not match its type");
@@ -118,12 +120,39 @@ std::array<Id, 3> Constants::find_local_size(Id entry_point) {
     return constants;
 }
 
+void Constants::give_by_name(const std::map<std::string, SpecValue> &values) {
+    std::set<std::string> found;
+    for (const Instruction &i : module.instructions()) {
+        if (values.empty() || i.function != 0) {
+            break;
+        }
+        budget.spend(1);
+        const auto id = module.decoration(i.result, spv::Decoration::SpecId);
+        if (const auto value = id ? values.find(module.name(i.result)) : values.end();
+            value != values.end()) {
+            found.insert(value->first);
+            if (!give(*id, value->second)) {
+                refuse("{:?} is specialization constant {}, which was given two different values",
+                       value->first, *id);
+            }
+        }
+    }
+    for (const auto &[name, unused] : values) {
+        if (found.count(name) == 0) {
+            remarks_.push_back(remark_on_unused(name));
+        }
+    }
+}
+
+bool Constants::give(uint32_t id, const SpecValue &value) {
+    return is_same_value(given_.try_emplace(id, value).first->second, value);
+}
+
 void Constants::give_local_size(const std::array<uint32_t, 3> &size,
                                 const std::array<Id, 3> &constants) {
     for (size_t d = 0; d < 3; d++) {
         if (const auto id = module.decoration(constants[d], spv::Decoration::SpecId)) {
-            const SpecValue value = int64_t{size[d]};
-            if (given_.try_emplace(*id, value).first->second != value) {
+            if (!give(*id, int64_t{size[d]})) {
                 refuse("the local size in {} is specialization constant {}, which was given two "
                        "different values",
                        "xyz"[d], *id);
@@ -138,7 +167,7 @@ Leaves Constants::define() {
     const auto number = [&] {
         return (i.word(3) | (i.size > 4 ? uint64_t{i.word(4)} << 32 : 0)) & low_bits(type.bits);
     };
-    switch (i.op) {
+    switch (i.is_unknown || type.is_opaque ? Op::OpUndef : i.op) {
     case Op::OpConstantTrue:
     case Op::OpConstantFalse:
         return {literal(i.op == Op::OpConstantTrue ? 1 : 0)};

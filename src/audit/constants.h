@@ -25,6 +25,9 @@ private:
 
     /// The constants that the local size is made of, or zero where it is a literal.
     std::array<Id, 3> find_local_size(Id entry_point);
+    void give_by_name(const std::map<std::string, SpecValue> &values);
+    /// Returns false if the constant already has another value.
+    bool give(uint32_t id, const SpecValue &value);
     void give_local_size(const std::array<uint32_t, 3> &size, const std::array<Id, 3> &constants);
     Leaves define();
     LatticeValue specialize(uint64_t default_value);

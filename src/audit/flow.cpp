@@ -129,7 +129,8 @@ std::vector<Origins> find_guards(const Specialization &specialization, Budget &b
     return guards;
 }
 
-std::vector<NodeId> number_values(const Specialization &s) {
+std::vector<NodeId> number_values(const Specialization &s,
+                                  const std::function<bool(const Place &)> &may_change) {
     std::vector<NodeId> numbers(s.facts.size());
     std::iota(numbers.begin(), numbers.end(), 0);
 
@@ -141,6 +142,7 @@ std::vector<NodeId> number_values(const Specialization &s) {
     }
 
     std::unordered_map<uint64_t, NodeId> constants;
+    std::map<std::pair<spv::BuiltIn, uint32_t>, NodeId> ids;
     const SameComputation same{s, numbers};
     std::unordered_set<NodeId, SameComputation, SameComputation> computed(numbers.size(), same,
                                                                           same);
@@ -152,7 +154,11 @@ std::vector<NodeId> number_values(const Specialization &s) {
             numbers[id] = operand;
         } else if (kind == Kind::BlockVector) {
             numbers[id] = numbers[s.node(id).operands[0]];
-        } else if (kind == Kind::Operation || kind == Kind::Select || kind == Kind::BufferLoad) {
+        } else if (kind == Kind::InvocationId) {
+            numbers[id] = ids.emplace(s.function->built_ins.at(id), id).first->second;
+        } else if (kind == Kind::Operation || kind == Kind::Select ||
+                   (kind == Kind::BufferLoad &&
+                    !may_change(s.function->places[s.node(id).detail]))) {
             numbers[id] = *computed.insert(id).first;
         }
     }

@@ -2,6 +2,8 @@
 
 #include "audit/specialize.h"
 
+#include <functional>
+
 namespace lanewise::auditing {
 
 Graph live_successors(const Specialization &specialization);
@@ -23,6 +25,7 @@ struct Flow {
 std::vector<Origins> find_guards(const Specialization &specialization, Budget &budget);
 
 /// For each live node, the first one that is sure to have the same value.
-std::vector<NodeId> number_values(const Specialization &specialization);
+std::vector<NodeId> number_values(const Specialization &specialization,
+                                  const std::function<bool(const Place &)> &may_change);
 
 }  // namespace lanewise::auditing

@@ -30,7 +30,7 @@ enum class Kind : uint8_t {
 
     // Effects, which have no value.
     BufferStore,     // an index into `places`
-    SharedStore,     // the same
+    SharedStore,     // the same. The operands of a scalar store are its address and its value.
     Barrier,         //
     Call,            // an index into `callees`. The operands are the callee's inputs.
     Branch,          // the operand is the condition

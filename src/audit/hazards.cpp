@@ -24,15 +24,22 @@ struct Visit {
 
 class HazardFinder {
 public:
-    HazardFinder(const Module &module, const Program &program, Budget &budget)
-        : module_(module), program_(program), budget_(budget) {
+    HazardFinder(const Module &module, const Program &program, Budget &budget,
+                 std::unordered_set<Id> &divergent_results)
+        : module_(module), program_(program), budget_(budget),
+          divergent_results_(divergent_results) {
         for (const Specialization *s : program.specializations()) {
             survey(*s);
         }
         find_store_guards();
     }
 
-    std::vector<Hazard> run(bool has_one_invocation) {
+    std::vector<Hazard> run() {
+        const LocalSize &size = program_.local_size();
+        const bool has_one_invocation =
+            std::all_of(size.begin(), size.end(), [](const LatticeValue &fact) {
+                return fact.is_known() && fact.value == 1;
+            });
         if (!has_one_invocation && first_barriers_.count(program_.specializations().back()) != 0) {
             search(Taint::Divergent);
         }
@@ -110,6 +117,10 @@ private:
             const Visit &visit = visits_.front();
             for (const NodeId id : visit.specialization().live_nodes) {
                 const Node &node = visit.specialization().node(id);
+                if (taint == Taint::Divergent &&
+                    (visit.trace->causes[id] || visit.trace->deciders[node.block] != none)) {
+                    divergent_results_.insert(node.instruction->result);
+                }
                 if (node.kind == Kind::Call) {
                     follow_call(visit, node);
                 } else if (node.kind == Kind::Barrier) {
@@ -222,6 +233,7 @@ private:
     const Module &module_;
     const Program &program_;
     Budget &budget_;
+    std::unordered_set<Id> &divergent_results_;
 
     bool has_block_vector_ = false;
     bool has_negative_factor_ = false;
@@ -238,8 +250,8 @@ private:
 }  // namespace
 
 std::vector<Hazard> find_hazards(const Module &module, const Program &program, Budget &budget,
-                                 bool has_one_invocation) {
-    return HazardFinder(module, program, budget).run(has_one_invocation);
+                                 std::unordered_set<Id> &divergent_results) {
+    return HazardFinder(module, program, budget, divergent_results).run();
 }
 
 }  // namespace lanewise::auditing

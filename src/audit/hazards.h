@@ -25,8 +25,8 @@ struct Hazard {
     bool is_spec_constant = false;
 };
 
-/// In the order of the module.
+/// In the order of the module. Adds to `divergent_results` the ids that it finds to be divergent.
 std::vector<Hazard> find_hazards(const Module &module, const Program &program, Budget &budget,
-                                 bool has_one_invocation);
+                                 std::unordered_set<Id> &divergent_results);
 
 }  // namespace lanewise::auditing

@@ -10,6 +10,9 @@
 namespace lanewise::auditing {
 namespace {
 
+/// Older headers lack it.
+constexpr Op untyped_pointer{4417};
+
 /// Null for a function that is waiting for its callees.
 using Lowered = std::unordered_map<Id, const Function *>;
 
@@ -119,6 +122,12 @@ private:
     void lower_instruction() {
         const Instruction &i = *instruction;
         budget.spend(1);
+        if (i.is_non_semantic) {
+            return;
+        }
+        if ((i.is_unknown && !i.ends_block) || uses_opaque_memory(i)) {
+            return lower_other();
+        }
         switch (i.op) {
         case Op::OpVariable:
             return define({undefined()});
@@ -157,7 +166,7 @@ private:
         case Op::OpExtInst:
             return lower_extended();
         default:
-            return ends_block(i.op) ? lower_terminator() : lower_other();
+            return i.ends_block ? lower_terminator() : lower_other();
         }
     }
 
@@ -171,9 +180,6 @@ private:
     void lower_extended() {
         const Instruction &i = *instruction;
         const std::string set = module.instruction_set(i);
-        if (set.rfind("NonSemantic.", 0) == 0 || set.find("DebugInfo") != std::string::npos) {
-            return;
-        }
         if (set == "GLSL.std.450" &&
             (i.word(4) == GLSLstd450Modf || i.word(4) == GLSLstd450Frexp)) {
             Leaves second_result;
@@ -185,23 +191,102 @@ private:
         define(compute(i.op));
     }
 
+    bool is_pointer(Id id) const {
+        const Id type = module.type_of(id);
+        return type != 0 && module.definition(id).op != Op::OpFunction &&
+               types[type].is(Op::OpTypePointer);
+    }
+
+    /// Whether `i` goes through a pointer of a new type or from a new instruction, or into a value
+    /// of a new type.
+    bool uses_opaque_memory(const Instruction &i) const {
+        const bool accesses = is_between(i.op, Op::OpLoad, Op::OpCopyMemorySized) ||
+                              is_between(i.op, Op::OpAtomicLoad, Op::OpAtomicXor) ||
+                              is_access_chain(i.op);
+        return accesses && std::any_of(i.ids.begin(), i.ids.end(), [&](Id id) {
+                   return opaque_pointers_.count(id) != 0 || (id == i.ids[0] && !is_pointer(id));
+               });
+    }
+
+    /// Whether a word of an unknown instruction can be an operand. It may be a literal instead.
+    bool is_in_scope(Id id) const {
+        const auto found = values_.find(id);
+        return module.definition(id).function == 0 ||
+               (found != values_.end() && dominators_.dominates(found->second.block, block));
+    }
+
+    static bool only_reads(Op op) {
+        return op == Op::OpLoad || op == Op::OpArrayLength || op == Op::OpSelect ||
+               op == Op::OpBitcast || op == Op::OpConvertPtrToU || is_access_chain(op) ||
+               op == Op::OpCooperativeMatrixLoadNV || op == Op::OpCooperativeMatrixLoadKHR ||
+               is_between(op, Op::OpVectorExtractDynamic, Op::OpCopyObject) ||
+               is_between(op, Op::OpPtrEqual, Op::OpPtrDiff);
+    }
+
     /// Atomics are the usual case of an instruction that writes through its operands.
     void lower_other() {
         const Instruction &i = *instruction;
-        const bool only_reads = i.op == Op::OpArrayLength || i.op == Op::OpSelect ||
-                                i.op == Op::OpBitcast || i.op == Op::OpConvertPtrToU ||
-                                i.op == Op::OpCooperativeMatrixLoadNV ||
-                                (i.op >= Op::OpVectorExtractDynamic && i.op <= Op::OpCopyObject) ||
-                                (i.op >= Op::OpPtrEqual && i.op <= Op::OpPtrDiff);
-        for (size_t k = 0; !only_reads && k < i.ids.size(); k++) {
-            const Id type = module.type_of(i.id(k));
-            if (type != 0 && types[type].is(Op::OpTypePointer)) {
-                accesses_.clobber(i.id(k));
+        const bool is_opaque = uses_opaque_memory(i);
+        for (const Id id : i.ids) {
+            if (const auto callee = lowered_.find(id); callee != lowered_.end() && callee->second) {
+                lower_callback(*callee->second);
+            } else if (only_reads(i.op) || (i.is_unknown && !is_in_scope(id))) {
+                continue;
+            } else if (const auto opaque = opaque_pointers_.find(id);
+                       opaque != opaque_pointers_.end()) {
+                accesses_.clobber_any(opaque->second);
+            } else if (is_pointer(id)) {
+                accesses_.clobber(id);
+            } else if (is_opaque && id == i.ids[0]) {
+                accesses_.clobber_any({});
             }
         }
-        if (i.type != 0) {
-            define(compute(i.op));
+        if (i.type == 0) {
+            return;
         }
+        if ((i.is_unknown || is_opaque) &&
+            (is_pointer(i.result) || types[i.type].is(untyped_pointer))) {
+            note_opaque_pointer(i);
+        }
+        define(is_opaque ? parts_of(add(Kind::Varying), types[i.type]) : compute(i.op));
+    }
+
+    void note_opaque_pointer(const Instruction &i) {
+        std::vector<Id> origins;
+        for (const Id id : i.ids) {
+            if (const auto found = opaque_pointers_.find(id); found != opaque_pointers_.end()) {
+                origins.insert(origins.end(), found->second.begin(), found->second.end());
+            } else if (is_in_scope(id) && is_pointer(id)) {
+                origins.push_back(id);
+            }
+            budget.spend(origins.size());
+        }
+        opaque_pointers_[i.result] = std::move(origins);
+    }
+
+    /// An instruction that is given a function may call it with any arguments.
+    void lower_callback(const Function &callee) {
+        const size_t inputs = std::count_if(callee.nodes.begin(), callee.nodes.end(),
+                                            [](const Node &n) { return n.kind == Kind::Input; });
+        budget.spend(callee.nodes.size() / 4);
+        call(callee, Leaves(inputs, add(Kind::Varying)));
+        for (const Reference &reference : callee.references) {
+            const std::vector<bool> &written = reference.is_written;
+            if (reference.parameter == none &&
+                std::count(written.begin(), written.end(), true) != 0) {
+                accesses_.clobber(reference.variable);
+            }
+        }
+    }
+
+    Leaves call(const Function &callee, Leaves inputs) {
+        function.callees.push_back(&callee);
+        add(Kind::Call, std::move(inputs), function.callees.size() - 1);
+        Leaves outputs;
+        for (uint32_t k = 0; k < callee.outputs.size(); k++) {
+            outputs.push_back(add(Kind::Result, {}, k));
+        }
+        return outputs;
     }
 
     void branch_on(NodeId condition) {
@@ -236,7 +321,8 @@ private:
             return;
         }
         default:
-            i.require(i.op == Op::OpUnreachable, "is not allowed in a compute shader");
+            i.require(i.op == Op::OpUnreachable || i.is_unknown,
+                      "is not allowed in a compute shader");
             return slots_.write(stopped_slot_, literal(1));
         }
     }
@@ -268,12 +354,7 @@ private:
             pass(accesses_.load(pointer_for(reference)));
         }
 
-        function.callees.push_back(&callee);
-        add(Kind::Call, std::move(inputs), function.callees.size() - 1);
-        Leaves outputs;
-        for (uint32_t k = 0; k < callee.outputs.size(); k++) {
-            outputs.push_back(add(Kind::Result, {}, k));
-        }
+        const Leaves outputs = call(callee, std::move(inputs));
         auto next = outputs.begin() + 1 + types[i.type].leaves;
         define({outputs.begin() + 1, next});
         for (const Reference &reference : callee.references) {
@@ -353,6 +434,8 @@ private:
     std::vector<BlockSource> sources_;
     DominatorTree dominators_;
     std::unordered_map<Id, Value> values_;
+    /// The pointers that the audit can't follow, each with the pointers that it was made from.
+    std::unordered_map<Id, std::vector<Id>> opaque_pointers_;
     std::vector<const Instruction *> phis_;
     uint32_t stopped_slot_ = 0;
     uint32_t result_slot_ = 0;
@@ -375,6 +458,14 @@ std::deque<Function> lower(const Module &module, const Types &types, Budget &bud
         }
     };
 
+    const auto unlowered_callback = [&](const Instruction &i) -> Id {
+        const auto found = std::find_if(i.ids.begin(), i.ids.end(), [&](Id id) {
+            return module.definition(id).op == Op::OpFunction && lowered.count(id) == 0 &&
+                   !module.is_entry_point(id);
+        });
+        return i.is_non_semantic || found == i.ids.end() ? 0 : *found;
+    };
+
     enter(entry_point, module.definition(entry_point));
     while (!cursors.empty()) {
         const Instruction &i = *cursors.back()++;
@@ -388,6 +479,9 @@ std::deque<Function> lower(const Module &module, const Types &types, Budget &bud
             FunctionLowering(module, types, budget, function, constants, lowered, cursors.empty())
                 .run();
             lowered[i.function] = &function;
+        } else if (const Id callback = unlowered_callback(i); callback != 0) {
+            cursors.back()--;  // It may have more of them.
+            enter(callback, i);
         }
     }
     return functions;

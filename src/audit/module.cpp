@@ -1,160 +1,23 @@
 #include "audit/module.h"
 
-#include <spirv-tools/libspirv.hpp>
+#include "audit/decode.h"
+
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
 #include <algorithm>
-#include <cstring>
-#include <memory>
-#include <string_view>
 
 namespace lanewise::auditing {
-namespace {
-
-constexpr size_t max_text_bytes = 1024;
-
-bool is_text(std::string_view bytes) {
-    return std::all_of(bytes.begin(), bytes.end(),
-                       [](unsigned char c) { return c >= ' ' || (c >= '\t' && c <= '\r'); });
-}
-
-[[noreturn]] void refuse_other_format(std::string_view bytes) {
-    const std::string_view start = bytes.substr(0, 1 << 16);
-    if (!is_text(start)) {
-        refuse("not SPIR-V: it does not start with the magic number {:#010x}", spv::MagicNumber);
-    }
-    if (start.find("OpCapability") != std::string_view::npos) {
-        refuse("not a SPIR-V binary: it is SPIR-V assembly text. Assemble it with spirv-as");
-    }
-    refuse("not SPIR-V: it is text, such as GLSL source. Compile it first: "
-           "glslangValidator -V -g shader.comp -o shader.spv");
-}
-
-/// In this machine's byte order, with every instruction whole.
-std::vector<uint32_t> to_words(std::string_view bytes) {
-    if (bytes.empty()) {
-        refuse("not SPIR-V: it is empty");
-    }
-    if (bytes.size() > max_audit_bytes) {
-        refuse("too large: the limit is {} MiB", max_audit_bytes >> 20);
-    }
-    const std::string_view start = bytes.substr(0, 4);
-    if (start != std::string_view("\x03\x02\x23\x07", start.size()) &&
-        start != std::string_view("\x07\x23\x02\x03", start.size())) {
-        refuse_other_format(bytes);
-    }
-    if (bytes.size() < header_words * 4) {
-        refuse("truncated: it ends inside the SPIR-V header, after {} bytes", bytes.size());
-    }
-    if (bytes.size() % 4 != 0) {
-        refuse("truncated: its {} bytes are not a whole number of words", bytes.size());
-    }
-
-    std::vector<uint32_t> words(bytes.size() / 4);
-    std::memcpy(words.data(), bytes.data(), bytes.size());
-    if (words[0] != spv::MagicNumber) {
-        for (uint32_t &word : words) {
-            word = __builtin_bswap32(word);
-        }
-    }
-    for (size_t at = header_words; at < words.size(); at += words[at] >> spv::WordCountShift) {
-        const size_t size = words[at] >> spv::WordCountShift;
-        if (size == 0) {
-            refuse("invalid SPIR-V: the instruction at {:#x} has no words", at * 4);
-        }
-        if (at + size > words.size()) {
-            refuse("truncated: it ends inside the instruction at {:#x}", at * 4);
-        }
-    }
-    return words;
-}
-
-struct ParserState {
-    const std::vector<uint32_t> &words;
-    std::vector<Instruction> &instructions;
-    size_t at = header_words;
-};
-
-spv_result_t add_instruction(void *user_data, const spv_parsed_instruction_t *parsed) {
-    auto &state = *static_cast<ParserState *>(user_data);
-    Instruction &instruction = state.instructions.emplace_back();
-    instruction.op = static_cast<Op>(parsed->opcode);
-    instruction.type = parsed->type_id;
-    instruction.result = parsed->result_id;
-    instruction.words = &state.words[state.at];
-    instruction.size = instruction.first_literal = parsed->num_words;
-    instruction.offset = state.at * 4;
-    for (size_t i = 0; i < parsed->num_operands; i++) {
-        const spv_parsed_operand_t &operand = parsed->operands[i];
-        if (operand.type == SPV_OPERAND_TYPE_ID || operand.type == SPV_OPERAND_TYPE_SCOPE_ID ||
-            operand.type == SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID) {
-            instruction.ids.push_back(parsed->words[operand.offset]);
-            instruction.first_literal = operand.offset + 1;
-        }
-    }
-    state.at += parsed->num_words;
-    return SPV_SUCCESS;
-}
-
-}  // namespace
-
-uint32_t Instruction::word(size_t index) const {
-    require(index < size, "has too few operands");
-    return words[index];
-}
-
-Id Instruction::id(size_t index) const {
-    require(index < ids.size(), "has too few operands");
-    return ids[index];
-}
-
-std::string Instruction::text(size_t index) const {
-    std::string result;
-    for (size_t i = 0; i < max_text_bytes; i++) {
-        const char c = static_cast<char>(word(index + i / 4) >> (i % 4 * 8));
-        if (c == 0) {
-            break;
-        }
-        result += c;
-    }
-    return result;
-}
-
-void Instruction::fail(const char *problem) const {
-    refuse("invalid SPIR-V: the {} at {:#x} {}", name_of(op), offset, problem);
-}
-
-std::string name_of(Op op) {
-    return std::string("Op") + spvOpcodeString(static_cast<uint32_t>(op));
-}
-
-bool ends_block(Op op) {
-    return (op >= Op::OpBranch && op <= Op::OpUnreachable) || op == Op::OpTerminateInvocation ||
-           op == Op::OpIgnoreIntersectionKHR || op == Op::OpTerminateRayKHR ||
-           op == Op::OpEmitMeshTasksEXT;
-}
 
 Module::Module(const void *data, size_t bytes)
-    : words_(to_words({static_cast<const char *>(data), bytes})) {
-    parse();
+    : words_(to_words({static_cast<const char *>(data), bytes})), instructions_(decode(words_)) {
+    index_definitions();
     read_annotations();
     check_complete();
+    check_operands_defined();
     attach_lines();
 }
 
-void Module::parse() {
-    const spvtools::Context context(SPV_ENV_UNIVERSAL_1_6);
-    ParserState state{words_, instructions_};
-    spv_diagnostic raw = nullptr;
-    const spv_result_t result = spvBinaryParse(context.CContext(), &state, words_.data(),
-                                               words_.size(), nullptr, add_instruction, &raw);
-    const std::unique_ptr<spv_diagnostic_t, void (*)(spv_diagnostic)> diagnostic(
-        raw, spvDiagnosticDestroy);
-    if (result != SPV_SUCCESS) {
-        refuse("invalid SPIR-V, or newer than SPIRV-Tools {} can read: {}",
-               spvSoftwareVersionString(), diagnostic ? diagnostic->error : "no reason was given");
-    }
-
+void Module::index_definitions() {
     Id function = 0;
     for (uint32_t i = 0; i < instructions_.size(); i++) {
         Instruction &instruction = instructions_[i];
@@ -193,9 +56,11 @@ void Module::read_annotations() {
                 apply_group(i.id(0), i.id(k),
                             i.op == Op::OpGroupDecorate ? none : i.word(2 * k + 1));
             }
-        } else if (i.op == Op::OpEntryPoint &&
-                   spv::ExecutionModel(i.word(1)) == spv::ExecutionModel::GLCompute) {
-            entry_points_.push_back(&i);
+        } else if (i.op == Op::OpEntryPoint) {
+            entry_functions_.insert(i.id(0));
+            if (spv::ExecutionModel(i.word(1)) == spv::ExecutionModel::GLCompute) {
+                entry_points_.push_back(&i);
+            }
         }
     }
 }
@@ -219,8 +84,21 @@ void Module::check_complete() const {
             refuse("truncated or invalid: the function %{} is used but never defined", i.id(0));
         }
     }
+    if (!has_entry_point) {
+        refuse("no compute entry point, nor one of any other stage. Link the module first");
+    }
     if (entry_points_.empty()) {
-        refuse("no compute entry point: only Vulkan compute shaders (GLCompute) can be audited");
+        throw NoComputeShader(
+            "no compute entry point: only Vulkan compute shaders (GLCompute) can be audited");
+    }
+}
+
+void Module::check_operands_defined() const {
+    for (const Instruction &i : instructions_) {
+        i.require(i.type == 0 || find(i.type) != nullptr, "has a type that is never defined");
+        for (const Id id : i.ids) {
+            i.require(find(id) != nullptr, "uses an id that is never defined");
+        }
     }
 }
 
@@ -251,7 +129,7 @@ void Module::attach_lines() {
             i.file = near ? near->file : 0;
             i.line = near ? near->line : 0;
         }
-        if (ends_block(i.op) || i.op == Op::OpNoLine ||
+        if (i.ends_block || i.op == Op::OpNoLine ||
             (is_debug && i.word(4) == NonSemanticShaderDebugInfo100DebugNoLine)) {
             file = line = 0;
         }
@@ -275,6 +153,37 @@ std::optional<uint32_t> Module::decoration(Id target, spv::Decoration decoration
                                            uint32_t member) const {
     const auto found = decorations_.find({target, member, decoration});
     return found == decorations_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Module::has_capability(spv::Capability capability) const {
+    const auto end = std::find_if(instructions_.begin(), instructions_.end(),
+                                  [](const Instruction &i) { return i.op != Op::OpCapability; });
+    return std::any_of(instructions_.begin(), end, [&](const Instruction &i) {
+        return spv::Capability(i.word(1)) == capability;
+    });
+}
+
+const Instruction &Module::root_of(Id pointer) const {
+    const Instruction *step = &definition(pointer);
+    while ((is_access_chain(step->op) || step->op == Op::OpCopyObject) &&
+           definition(step->id(0)).offset < step->offset) {
+        step = &definition(step->id(0));
+    }
+    return *step;
+}
+
+bool Module::is_constant_memory(Id pointer) const {
+    const Instruction &type = definition(root_of(pointer).type);
+    const auto storage = spv::StorageClass(type.op == Op::OpTypePointer ? type.word(2) : none);
+    if (storage != spv::StorageClass::Uniform) {
+        return storage == spv::StorageClass::PushConstant ||
+               storage == spv::StorageClass::UniformConstant;
+    }
+    // Before SPIR-V 1.3, a storage buffer is in the Uniform class too, as a BufferBlock.
+    const Instruction &pointee = definition(type.id(0));
+    const bool is_array = pointee.op == Op::OpTypeArray || pointee.op == Op::OpTypeRuntimeArray;
+    return decoration(is_array ? pointee.id(0) : pointee.result, spv::Decoration::Block)
+        .has_value();
 }
 
 std::string Module::name(Id id) const {

@@ -209,7 +209,8 @@ private:
     std::set<NodeId> calls_;
 };
 
-Program::Program(const Function &entry_point, Budget &budget) : budget_(budget) {
+Program::Program(const Function &entry_point, const LocalSize &local_size, Budget &budget)
+    : local_size_(local_size), budget_(budget) {
     std::deque<Propagation> stack;
     stack.emplace_back(*this, Key{&entry_point, {}});
     while (!stack.empty()) {

@@ -29,10 +29,14 @@ struct Specialization {
     }
 };
 
+using LocalSize = std::array<LatticeValue, 3>;
+
 /// Sparse conditional constant propagation, from an entry point through each call.
 class Program {
 public:
-    Program(const Function &entry_point, Budget &budget);
+    Program(const Function &entry_point, const LocalSize &local_size, Budget &budget);
+
+    const LocalSize &local_size() const { return local_size_; }
 
     /// Those that can run. Callees come first, so the entry point is the last.
     const std::vector<const Specialization *> &specializations() const { return used_; }
@@ -48,6 +52,7 @@ private:
     const Specialization *find(Key &key);
     void collect_used();
 
+    LocalSize local_size_;
     Budget &budget_;
     std::deque<Specialization> finished_;
     std::map<Key, const Specialization *> by_key_;

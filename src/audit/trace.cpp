@@ -1,5 +1,8 @@
 #include "audit/trace.h"
 
+#include "audit/affine.h"
+#include "audit/subgroup_votes.h"
+
 #include <spirv/unified1/GLSL.std.450.h>
 
 namespace lanewise::auditing {
@@ -60,8 +63,8 @@ public:
         trace_.causes.resize(function_.nodes.size());
         trace_.callees.resize(function_.callees.size());
         trace_.deciders.resize(function_.blocks.size(), none);
-        if (tracer.trait_ == Taint::Divergent) {
-            shape_ = &tracer.shapes_.try_emplace(&s_, s_).first->second;
+        if (tracer.taint_ == Taint::Divergent) {
+            shape_ = &tracer.shapes_.try_emplace(&s_, s_, tracer.buffers_.value()).first->second;
             regions_.emplace(shape_->flow.structure, shape_->flow.post_dominators);
             has_divergent_edges_.resize(function_.blocks.size());
         }
@@ -69,7 +72,9 @@ public:
             if (s_.node(id).kind == Kind::Call) {
                 calls_.insert(id);
             } else if (starts_at(id)) {
-                mark(id, {&function_, id});
+                const NodeId factor = negative_factor(s_, id);
+                mark(id, {&function_, id,
+                          factor != none && factor != s_.node(id).operands[0] ? 1U : 0U});
             }
         }
     }
@@ -99,7 +104,7 @@ private:
             const std::vector<bool> &inputs = std::get<1>(key_);
             return node.detail < inputs.size() && inputs[node.detail];
         }
-        switch (tracer_.trait_) {
+        switch (tracer_.taint_) {
         case Taint::Divergent:
             return node.kind == Kind::InvocationId || node.kind == Kind::Varying ||
                    (node.kind == Kind::BufferLoad &&
@@ -109,14 +114,14 @@ private:
             return node.kind == Kind::BlockVector;
         default:
             const NodeId factor = negative_factor(s_, id);
-            return factor != none && (tracer_.trait_ == Taint::NegativeTerm ||
+            return factor != none && (tracer_.taint_ == Taint::NegativeTerm ||
                                       sign_extend(s_.facts[factor].value,
                                                   node.operation.operand_bits) >= -largest_stride);
         }
     }
 
     bool passes(const Node &user, uint32_t position) const {
-        const Taint taint = tracer_.trait_;
+        const Taint taint = tracer_.taint_;
         switch (user.kind) {
         case Kind::Phi:
             return s_.is_live_operand(user, position);
@@ -154,6 +159,44 @@ private:
         }
     }
 
+    /// Whether a proof keeps the node uniform so far. It is marked once the proof's premises fail.
+    bool is_exempt(NodeId id) {
+        if (shape_ == nullptr || trace_.causes[id]) {
+            return false;
+        }
+        if (exempt_.count(id) != 0) {
+            return true;
+        }
+        const NumberedValues values{s_, shape_->numbers};
+        const Program &program = tracer_.program_;
+        std::optional<Exemption> exemption =
+            exempt_as_vote(values, id, &s_ == program.specializations().back(), tracer_.budget_);
+        if (!exemption) {
+            exemption = exempt_by_algebra(values, id, program.local_size(), tracer_.budget_);
+        }
+        const auto is_marked = [&](NodeId value) { return bool(trace_.causes[value]); };
+        const auto has_decider = [&](BlockId b) { return trace_.deciders[b] != none; };
+        if (!exemption ||
+            std::any_of(exemption->values.begin(), exemption->values.end(), is_marked) ||
+            std::any_of(exemption->blocks.begin(), exemption->blocks.end(), has_decider)) {
+            return false;
+        }
+        for (const NodeId value : exemption->values) {
+            exempt_by_value_.emplace(value, id);
+        }
+        for (const BlockId block : exemption->blocks) {
+            exempt_by_block_.emplace(block, id);
+        }
+        exempt_.insert(id);
+        return true;
+    }
+
+    void revoke(const std::multimap<uint32_t, NodeId> &exempt, uint32_t premise, Cause cause) {
+        for (auto [at, end] = exempt.equal_range(premise); at != end; ++at) {
+            mark(at->second, cause);
+        }
+    }
+
     void settle() {
         for (; settled_ < marked_.size(); settled_++) {
             const NodeId id = marked_[settled_];
@@ -167,10 +210,11 @@ private:
                     calls_.insert(use.user);
                 } else if (user.kind == Kind::Branch) {
                     diverge(user.block, trace_.causes[id]);
-                } else if (passes(user, use.position)) {
+                } else if (passes(user, use.position) && !is_exempt(use.user)) {
                     mark(use.user, trace_.causes[id]);
                 }
             }
+            revoke(exempt_by_value_, id, trace_.causes[id]);
         }
     }
 
@@ -181,6 +225,7 @@ private:
         diverge_edges(branch, cause);
         for (const BlockId b : regions_->mark(branch)) {
             trace_.deciders[b] = branch;
+            revoke(exempt_by_block_, b, cause);
             diverge_edges(b, cause);
             for (const NodeId id : function_.blocks[b].nodes) {
                 if (s_.node(id).kind == Kind::Phi && shape_->numbers[id] == id) {
@@ -250,6 +295,10 @@ private:
     /// Calls wait until their inputs have settled.
     std::set<NodeId> calls_;
 
+    std::set<NodeId> exempt_;
+    std::multimap<NodeId, NodeId> exempt_by_value_;
+    std::multimap<BlockId, NodeId> exempt_by_block_;
+
     const Shape *shape_ = nullptr;
     std::optional<Regions> regions_;
     std::vector<bool> has_divergent_edges_;
@@ -257,7 +306,7 @@ private:
 };
 
 Tracer::Tracer(const Module &module, const Program &program, Budget &budget, Taint taint)
-    : budget_(budget), trait_(taint) {
+    : program_(program), budget_(budget), taint_(taint) {
     if (taint == Taint::Divergent) {
         buffers_.emplace(module, program);
         races_.emplace(module, program, budget);

@@ -26,6 +26,9 @@ struct Cause {
     const Function *function = nullptr;
     NodeId id = 0;
 
+    /// For a product, the place of the negative constant among its operands.
+    uint32_t operand = 0;
+
     explicit operator bool() const { return function != nullptr; }
     const Node &node() const { return function->nodes[id]; }
 };
@@ -58,13 +61,16 @@ private:
 
     /// What only divergence needs.
     struct Shape {
-        explicit Shape(const Specialization &s) : flow(s), numbers(number_values(s)) {}
+        Shape(const Specialization &s, const WrittenBuffers &buffers)
+            : flow(s), numbers(number_values(
+                           s, [&](const Place &place) { return buffers.may_change(place); })) {}
         Flow flow;
         std::vector<NodeId> numbers;
     };
 
+    const Program &program_;
     Budget &budget_;
-    Taint trait_;
+    Taint taint_;
     std::optional<WrittenBuffers> buffers_;
     std::optional<SharedRaces> races_;
     std::unordered_map<const Specialization *, Shape> shapes_;

@@ -4,6 +4,14 @@
 
 namespace lanewise::auditing {
 
+namespace {
+
+bool is_core_type(Op op) {
+    return is_between(op, Op::OpTypeVoid, Op::OpTypePipe);
+}
+
+}  // namespace
+
 Types::Types(const Module &module) : module_(module) {
     // A struct may name a pointer that is declared after it.
     for (const Instruction &i : module.instructions()) {
@@ -49,11 +57,16 @@ void Types::lay_out(Type &type) {
         break;
     case Op::OpTypeRuntimeArray:
     case Op::OpTypeCooperativeMatrixNV:
+    case Op::OpTypeCooperativeMatrixKHR:
         break;
     case Op::OpTypeStruct:
         count = definition.ids.size();
         break;
     default:
+        if (!is_core_type(definition.op)) {
+            type.is_opaque = type.is_collapsed = true;
+            type.parts = {&type};
+        }
         return;
     }
 

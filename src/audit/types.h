@@ -18,6 +18,10 @@ struct Type {
     /// Whether this is a composite that one leaf stands for.
     bool is_collapsed = false;
 
+    /// Whether it is from an extension whose values the audit doesn't look into. It may be a
+    /// composite or a pointer.
+    bool is_opaque = false;
+
     /// Of a scalar or of a vector's components. A bool has one, and a pointer 64.
     uint8_t bits = 64;
 

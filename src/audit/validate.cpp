@@ -1,5 +1,7 @@
 #include "audit/validate.h"
 
+#include "audit/downgrade.h"
+
 #include <spirv-tools/libspirv.hpp>
 
 #include <algorithm>
@@ -10,6 +12,7 @@ namespace {
 
 constexpr size_t max_validator_cost = 4'000'000;
 constexpr size_t max_validated_names = 500;
+constexpr uint32_t last_known_version = 0x00010600;
 
 /// About the number of pairs that the validator looks at. It walks a block's dominators once for
 /// each construct that the block is in, and a call graph once for each function.
@@ -41,16 +44,12 @@ size_t validator_cost(const Module &module) {
     return cost + functions * std::min(calls, functions * functions);
 }
 
-uint32_t first_word(Op op, uint32_t size) {
-    return size << spv::WordCountShift | static_cast<uint32_t>(op);
-}
-
 /// Whether a flattened module has nothing in its place.
 bool vanishes(const Module &module, const Instruction &i) {
     if (i.op == Op::OpFunctionCall) {
         return module.definition(i.type).op == Op::OpTypeVoid;
     }
-    return i.op == Op::OpSelectionMerge || i.op == Op::OpLoopMerge || ends_block(i.op);
+    return i.op == Op::OpSelectionMerge || i.op == Op::OpLoopMerge || i.ends_block;
 }
 
 /// Each function as one block without calls. Blocks come after their dominators, so every value
@@ -100,8 +99,10 @@ private:
     bool in_body_ = false;
 };
 
-void run_validator(const std::vector<uint32_t> &words) {
+/// Returns what is wrong, or nothing.
+std::string run_validator(const std::vector<uint32_t> &words, bool skips_layout) {
     spvtools::ValidatorOptions options;
+    options.SetSkipBlockLayout(skips_layout);
     options.SetScalarBlockLayout(true);
     options.SetWorkgroupScalarBlockLayout(true);
     options.SetAllowLocalSizeId(true);
@@ -111,16 +112,26 @@ void run_validator(const std::vector<uint32_t> &words) {
     spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
     tools.SetMessageConsumer([&](spv_message_level_t, const char *, const spv_position_t &,
                                  const char *text) { message = text; });
-    if (!tools.Validate(words.data(), words.size(), options)) {
-        message.erase(message.find_last_not_of(" \n") + 1);
-        std::replace(message.begin(), message.end(), '\n', ' ');
-        refuse("invalid SPIR-V: {}", message);
+    if (tools.Validate(words.data(), words.size(), options)) {
+        return "";
     }
+    message.erase(message.find_last_not_of(" \n") + 1);
+    std::replace(message.begin(), message.end(), '\n', ' ');
+    return message.empty() ? "the validator gives no reason" : message;
+}
+
+/// Whether `i` may change the rules for other instructions, as the capability for long vectors
+/// does. A new source language doesn't, and cooperative matrices bring only rules of their own.
+bool may_change_rules(const Instruction &i) {
+    const bool is_matrix_capability =
+        i.op == Op::OpCapability &&
+        spv::Capability(i.word(1)) == spv::Capability::CooperativeMatrixKHR;
+    return i.is_unknown && i.op != Op::OpSource && !is_matrix_capability;
 }
 
 }  // namespace
 
-bool validate(const Module &module) {
+Validation validate(const Module &module) {
     const std::vector<Instruction> &instructions = module.instructions();
     const bool whole = validator_cost(module) <= max_validator_cost;
 
@@ -130,16 +141,33 @@ bool validate(const Module &module) {
     const bool keep_names = whole && names <= max_validated_names;
 
     std::vector<uint32_t> words(module.words().begin(), module.words().begin() + header_words);
+    words[1] = std::min(words[1], last_known_version);
     Flattener flattener(module);
+    const Downgrade downgrade(module);
     for (const Instruction &i : instructions) {
-        if (i.op == Op::OpName && !keep_names) {
-            i.require(module.find(i.id(0)) != nullptr, "names an id that is never defined");
-        } else if (whole || !flattener.replace(i, words)) {
+        if ((i.op != Op::OpName || keep_names) && (whole || !flattener.replace(i, words)) &&
+            !downgrade.replace(i, words)) {
             words.insert(words.end(), i.words, i.words + i.size);
         }
     }
-    run_validator(words);
-    return whole;
+
+    Validation validation{{}, run_validator(words, downgrade.has_new_types())};
+    const bool is_newer = module.words()[1] > last_known_version ||
+                          std::any_of(instructions.begin(), instructions.end(), may_change_rules);
+    if (!validation.objection.empty() && !is_newer) {
+        refuse("invalid SPIR-V: {}", validation.objection);
+    }
+    if (!validation.objection.empty()) {
+        validation.remarks.push_back(fmt::format(
+            "It is newer than SPIRV-Tools {}, which can't tell whether it is valid. Check it with "
+            "a current spirv-val. The older one says: {}",
+            spvSoftwareVersionString(), validation.objection));
+    }
+    if (!whole) {
+        validation.remarks.emplace_back("The module is too large to validate the nesting of its "
+                                        "control flow quickly. spirv-val checks that.");
+    }
+    return validation;
 }
 
 }  // namespace lanewise::auditing

@@ -13,23 +13,25 @@ enum class Dependence {
     OnInvocation,
 };
 
-bool is_between(Op op, Op first, Op last) {
-    return op >= first && op <= last;
-}
-
 Dependence dependence_of_glsl(uint32_t extended) {
     const bool mixes = extended == GLSLstd450Determinant || extended == GLSLstd450MatrixInverse ||
                        (extended >= GLSLstd450PackSnorm4x8 && extended <= GLSLstd450Refract);
     return mixes ? Dependence::OnAll : Dependence::ByComponent;
 }
 
-/// A subgroup operation gives all subgroups one result only if their sizes don't matter.
-bool ignores_subgroup_size(const Instruction &i) {
+/// A subgroup operation gives all subgroups one result only if it doesn't matter which and how many
+/// of their invocations take part.
+bool ignores_active_invocations(const Instruction &i) {
     return is_between(i.op, Op::OpGroupNonUniformAll, Op::OpGroupNonUniformBroadcastFirst) ||
            is_between(i.op, Op::OpGroupNonUniformShuffle, Op::OpGroupNonUniformShuffleDown) ||
            is_between(i.op, Op::OpGroupNonUniformQuadBroadcast, Op::OpGroupNonUniformQuadSwap) ||
            is_between(i.op, Op::OpSubgroupFirstInvocationKHR, Op::OpSubgroupAllEqualKHR) ||
-           i.op == Op::OpSubgroupReadInvocationKHR ||
+           is_between(i.op, Op::OpGroupNonUniformBallotFindLSB,
+                      Op::OpGroupNonUniformBallotFindMSB) ||
+           i.op == Op::OpGroupNonUniformBallotBitExtract ||
+           i.op == Op::OpGroupNonUniformRotateKHR || i.op == Op::OpSubgroupReadInvocationKHR ||
+           (i.op == Op::OpGroupNonUniformBallotBitCount &&
+            spv::GroupOperation(i.word(4)) == spv::GroupOperation::Reduce) ||
            ((is_between(i.op, Op::OpGroupNonUniformSMin, Op::OpGroupNonUniformBitwiseOr) ||
              is_between(i.op, Op::OpGroupNonUniformLogicalAnd, Op::OpGroupNonUniformLogicalOr)) &&
             spv::GroupOperation(i.word(4)) != spv::GroupOperation::ExclusiveScan);
@@ -48,7 +50,8 @@ Dependence dependence_of(const Module &module, const Instruction &i, Op op) {
         is_between(op, Op::OpSDot, Op::OpSUDotAccSat) ||
         is_between(op, Op::OpPtrEqual, Op::OpPtrDiff) || op == Op::OpArrayLength ||
         op == Op::OpImageTexelPointer || op == Op::OpCooperativeMatrixLengthNV ||
-        ignores_subgroup_size(i)) {
+        op == Op::OpCooperativeMatrixLengthKHR || op == Op::OpExpectKHR ||
+        ignores_active_invocations(i)) {
         return Dependence::OnAll;
     }
     return is_between(op, Op::OpConvertFToU, Op::OpBitCount) ? Dependence::ByComponent
@@ -128,6 +131,9 @@ void ValueBuilder::note_component_index(NodeId index, Leaves components) {
 
 Leaves ValueBuilder::compute(Op op) {
     const Type &type = types[instruction->type];
+    if (op != Op::OpUndef && (instruction->is_unknown || type.is_opaque)) {
+        return parts_of(add(Kind::Varying), type);
+    }
     switch (op) {
     case Op::OpUndef:
         return Leaves(type.leaves, undefined());

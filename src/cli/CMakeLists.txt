@@ -14,11 +14,15 @@ endif()
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-target_sources(lanewise_cli PRIVATE audit.cpp devices.cpp main.cpp)
-# It has its own copy of the audit and the runtime, so that it needs no libHalide.
-target_link_libraries(lanewise_cli PRIVATE lanewise_audit lanewise_runtime_core CLI11::CLI11
-                                           nlohmann_json::nlohmann_json fmt::fmt-header-only)
+target_sources(lanewise_cli PRIVATE
+    audit.cpp baseline.cpp devices.cpp host_values.cpp json_file.cpp main.cpp paths.cpp project.cpp
+    repair.cpp reports.cpp sarif.cpp)
+# It has its own copy of the audit, the repair and the runtime, so that it needs no libHalide.
+target_link_libraries(lanewise_cli PRIVATE lanewise_audit lanewise_repair lanewise_runtime_core
+                                           CLI11::CLI11 nlohmann_json::nlohmann_json
+                                           fmt::fmt-header-only)
 target_link_options(lanewise_cli PRIVATE LINKER:--exclude-libs,libSPIRV-Tools.a)
 
 # Optimizing CLI11 and the JSON library takes longer than it could ever save.
-set_source_files_properties(audit.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(lanewise_cli PRIVATE -O0)
+lanewise_unity_by_folder(lanewise_cli)

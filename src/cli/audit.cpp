@@ -1,148 +1,137 @@
+#include "cli/audit_run.h"
+#include "cli/baseline.h"
 #include "cli/commands.h"
-
-#include "lanewise/audit.h"
-
-#include <nlohmann/json.hpp>
+#include "cli/host_values.h"
+#include "cli/paths.h"
+#include "cli/project.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 #include <iostream>
-#include <string_view>
 
 namespace lanewise::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+class Auditor {
+public:
+    explicit Auditor(const AuditArguments &arguments)
+        : kinds_(arguments.kinds), flags_(parse_options(arguments.host)),
+          project_(arguments.host.project) {}
 
-template <typename Integer>
-std::optional<Integer> parse_integer(std::string_view text) {
-    const bool is_hex = text.substr(0, 2) == "0x";
-    const char *end = text.data() + text.size();
-    Integer value = 0;
-    const auto result =
-        std::from_chars(text.data() + (is_hex ? 2 : 0), end, value, is_hex ? 16 : 10);
-    return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
-}
-
-std::array<uint32_t, 3> parse_local_size(const std::string &text) {
-    std::array<uint32_t, 3> size{};
-    size_t start = 0;
-    for (size_t d = 0; d < 3 && start <= text.size(); d++) {
-        const size_t end = d < 2 ? std::min(text.find(',', start), text.size()) : text.size();
-        size[d] = parse_integer<uint32_t>(text.substr(start, end - start)).value_or(0);
-        start = end + 1;
-    }
-    if (std::count(size.begin(), size.end(), 0U) != 0) {
-        throw std::invalid_argument("--local-size takes three positive numbers, such as 16,4,1, "
-                                    "not \"" +
-                                    text + "\".");
-    }
-    return size;
-}
-
-std::optional<SpecValue> parse_value(const std::string &text) {
-    if (text == "true" || text == "false") {
-        return text == "true";
-    }
-    if (const auto integer = parse_integer<int64_t>(text)) {
-        return *integer;
-    }
-    char *end = nullptr;
-    const double real = std::strtod(text.c_str(), &end);
-    return text.empty() || *end != 0 ? std::nullopt : std::optional<SpecValue>(real);
-}
-
-AuditOptions parse_options(const AuditArguments &arguments) {
-    AuditOptions options;
-    if (arguments.local_size) {
-        options.local_size = parse_local_size(*arguments.local_size);
-    }
-    for (const std::string &text : arguments.spec) {
-        const size_t sign = text.find('=');
-        const auto id = parse_integer<uint32_t>(text.substr(0, sign));
-        const auto value = parse_value(sign == std::string::npos ? "" : text.substr(sign + 1));
-        if (!id || !value) {
-            throw std::invalid_argument("--spec takes a constant's id and a number, true or false, "
-                                        "such as 3=64, not \"" +
-                                        text + "\".");
+    void add_path(const std::string &path) {
+        if (std::error_code missing; !std::filesystem::is_directory(path, missing)) {
+            return add_module(path);
         }
-        if (options.spec.emplace(*id, *value).first->second != *value) {
-            throw std::invalid_argument("--spec gives constant " + std::to_string(*id) +
-                                        " two different values.");
+        try {
+            for (const std::string &module : modules_in(path)) {
+                add_module(module);
+            }
+        } catch (const std::runtime_error &error) {
+            run_.modules.push_back({path, error.what(), false, {}, {}});
         }
     }
-    return options;
-}
 
-Json to_json(const Finding &finding) {
-    Json steps = Json::array();
-    for (const FindingStep &step : finding.steps) {
-        steps.push_back({{"role", step.role},
-                         {"description", step.description},
-                         {"function", step.function},
-                         {"file", step.file},
-                         {"line", step.line},
-                         {"offset", step.offset}});
+    AuditRun finish() {
+        // A run that audits nothing must not pass.
+        const bool has_compute_shader =
+            std::any_of(run_.modules.begin(), run_.modules.end(),
+                        [](const AuditedModule &module) { return !module.is_skipped; });
+        std::vector<std::vector<std::string>> remarks;
+        for (AuditedModule &module : run_.modules) {
+            if (module.is_skipped && has_compute_shader) {
+                module.error.reset();
+                module.remarks.emplace_back("Skipped, since it has no compute entry point.");
+            } else if (!module.error) {
+                remarks.push_back(module.remarks);
+            }
+        }
+        require_names_used(flags_, remarks);
+        for (const std::string &line : project_.unused_entries()) {
+            std::cerr << line << "\n";
+        }
+        return std::move(run_);
     }
-    Json missing = Json::array();
-    for (const auto &[id, name] : finding.missing_spec) {
-        missing.push_back({{"id", id}, {"name", name}});
-    }
-    return {
-        {"kind", finding.kind}, {"is_note", finding.is_note}, {"entry_point", finding.entry_point},
-        {"steps", steps},       {"missing_spec", missing},    {"fix", finding.fix}};
-}
 
-Json to_json(const std::string &path, const AuditReport &report, const Json &error) {
-    Json findings = Json::array();
-    for (const Finding &finding : report.findings) {
-        findings.push_back(to_json(finding));
-    }
-    return {{"path", path}, {"error", error}, {"findings", findings}, {"remarks", report.remarks}};
-}
+private:
+    /// A kind, a suppression, and the places of the hazard and of its branch.
+    using Identity = std::tuple<std::string, std::optional<std::string>,
+                                std::vector<std::pair<std::string, uint32_t>>>;
 
-void print(const std::string &path, const AuditReport &report) {
-    for (const Finding &finding : report.findings) {
-        std::cout << path << ": " << to_string(finding);
+    void add_module(const std::string &path) {
+        AuditedModule &module = run_.modules.emplace_back();
+        module.path = path;
+        try {
+            AuditReport report = audit_file(path, overlay(project_.options_for(path), flags_));
+            module.remarks = std::move(report.remarks);
+            for (const Finding &finding : report.findings) {
+                if (kinds_.empty() || std::count(kinds_.begin(), kinds_.end(), finding.kind) != 0) {
+                    module.findings.emplace_back(finding, &merge(path, finding));
+                }
+            }
+        } catch (const NoComputeShader &refusal) {
+            module.error = refusal.what();
+            module.is_skipped = true;
+        } catch (const AuditError &refusal) {
+            module.error = refusal.what();
+        }
     }
-    if (report.findings.empty()) {
-        std::cout << path << ": clean\n";
+
+    SourceFinding &merge(const std::string &path, const Finding &finding) {
+        const std::optional<std::string> suppression = project_.suppression_of(path, finding);
+        Identity identity{finding.kind, suppression, {}};
+        for (const FindingStep &step : finding.steps) {
+            if (&step == finding.steps.data() || step.role == "branch") {
+                const bool has_line = step.line != 0 && !step.file.empty();
+                std::get<2>(identity).emplace_back(has_line ? source_from({}, step.file) : path,
+                                                   has_line ? step.line : step.offset);
+            }
+        }
+        SourceFinding *&found = by_identity_[identity];
+        if (found == nullptr) {
+            found = &run_.findings.emplace_back(SourceFinding{finding, {path}, suppression});
+        } else if (found->modules.back() != path) {
+            found->modules.push_back(path);
+        }
+        return *found;
     }
-    for (const std::string &remark : report.remarks) {
-        std::cout << path << ": " << remark << "\n";
-    }
-}
+
+    std::vector<std::string> kinds_;
+    AuditOptions flags_;
+    Project project_;
+    AuditRun run_;
+    std::map<Identity, SourceFinding *> by_identity_;
+};
 
 }  // namespace
 
-int audit_files(const AuditArguments &arguments) {
-    const AuditOptions options = parse_options(arguments);
-    Json files = Json::array();
+int audit_paths(const AuditArguments &arguments) {
+    Auditor auditor(arguments);
+    for (const std::string &path : arguments.paths) {
+        auditor.add_path(path);
+    }
+    AuditRun run = auditor.finish();
+
     int status = 0;
-    for (const std::string &path : arguments.files) {
-        AuditReport report;
-        Json error;
-        try {
-            report = audit_file(path, options);
-        } catch (const AuditError &refusal) {
-            std::cerr << path << ": " << refusal.what() << "\n";
-            error = refusal.what();
+    for (const AuditedModule &module : run.modules) {
+        if (module.error) {
+            std::cerr << module.path << ": " << *module.error << "\n";
             status = bad_input;
         }
-        for (const Finding &finding : report.findings) {
-            status = std::max(status, finding.is_note ? 0 : 1);
-        }
-        if (arguments.json) {
-            files.push_back(to_json(path, report, error));
-        } else if (error.is_null()) {
-            print(path, report);
-        }
     }
-    if (arguments.json) {
-        std::cout << Json{{"files", files}}.dump(2, ' ', false, Json::error_handler_t::replace)
-                  << "\n";
+    if (arguments.write_baseline && status == bad_input) {
+        std::cerr << *arguments.write_baseline
+                  << " was not written, since it would be incomplete.\n";
+    } else if (arguments.write_baseline) {
+        write_baseline(*arguments.write_baseline, run);
+    } else if (const size_t gone =
+                   arguments.baseline ? apply_baseline(*arguments.baseline, run) : 0) {
+        std::cerr
+            << *arguments.baseline << " has findings that this run did not find (" << gone
+            << "). If they are mended, write it again, so that no new ones take their place.\n";
     }
+    for (const SourceFinding &found : run.findings) {
+        status = std::max(status, found.finding.is_note || found.is_accepted() ? 0 : 1);
+    }
+    std::cout << (arguments.sarif ? to_sarif(run) : arguments.json ? to_json(run) : to_lines(run));
     return status;
 }
 

@@ -9,14 +9,31 @@ namespace lanewise::cli {
 
 inline constexpr int bad_input = 2;
 
-struct AuditArguments {
-    std::vector<std::string> files;
+/// The flags that say what a shader's host gives it.
+struct HostArguments {
     std::optional<std::string> local_size;
     std::vector<std::string> spec;
-    bool json = false;
+    std::optional<std::string> project;
 };
 
-int audit_files(const AuditArguments &arguments);
+struct AuditArguments {
+    std::vector<std::string> paths;
+    HostArguments host;
+    std::vector<std::string> kinds;
+    std::optional<std::string> baseline;
+    std::optional<std::string> write_baseline;
+    bool json = false;
+    bool sarif = false;
+};
+
+struct RepairArguments {
+    std::string input;
+    std::string output;
+    HostArguments host;
+};
+
+int audit_paths(const AuditArguments &arguments);
+int repair_module(const RepairArguments &arguments);
 int print_devices();
 int print_cmake_dir();
 

@@ -8,7 +8,7 @@ int main(int argc, char **argv) try {
         return lanewise::cli::print_cmake_dir();
     }
     std::cerr << "Usage: lanewise cmake-dir\n"
-                 "The commands audit and devices need a build with LANEWISE_VULKAN=ON.\n";
+                 "The commands audit, repair and devices need a build with LANEWISE_VULKAN=ON.\n";
     return lanewise::cli::bad_input;
 } catch (const std::exception &error) {
     std::cerr << "lanewise: " << error.what() << "\n";

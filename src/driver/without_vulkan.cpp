@@ -2,8 +2,8 @@
 #include "driver/backend.h"
 #include "driver/jit.h"
 #include "ir/errors.h"
-#include "lanewise/audit.h"
 #include "lanewise/devices.h"
+#include "lanewise/repair.h"
 #include "spirv/validate.h"
 
 namespace lanewise {
@@ -48,6 +48,23 @@ AuditReport audit(const void * /*spirv*/, size_t /*bytes*/, const AuditOptions &
 
 AuditReport audit(const std::vector<uint32_t> & /*spirv*/, const AuditOptions & /*options*/) {
     throw AuditError(needs_vulkan("the audit"));
+}
+
+RepairReport repair(const void * /*spirv*/, size_t /*bytes*/, const AuditOptions & /*options*/) {
+    throw AuditError(needs_vulkan("the repair"));
+}
+
+RepairReport repair(const std::vector<uint32_t> & /*spirv*/, const AuditOptions & /*options*/) {
+    throw AuditError(needs_vulkan("the repair"));
+}
+
+RepairReport repair_file(const std::string & /*path*/, const AuditOptions & /*options*/) {
+    throw AuditError(needs_vulkan("the repair"));
+}
+
+RepairReport repair_to_file(const std::string & /*input*/, const std::string & /*output*/,
+                            const AuditOptions & /*options*/) {
+    throw AuditError(needs_vulkan("the repair"));
 }
 
 AuditReport audit_file(const std::string & /*path*/, const AuditOptions & /*options*/) {

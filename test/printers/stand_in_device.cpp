@@ -67,7 +67,9 @@ struct StandInDevice {
         return allocate(context, buffer);
     };
     OnBuffer free_both = [](void *context, halide_buffer_t *buffer) {
-        halide_runtime().free(context, std::exchange(buffer->host, nullptr));
+        if (buffer->host) {
+            halide_runtime().free(context, std::exchange(buffer->host, nullptr));
+        }
         return deallocate(context, buffer);
     };
     int (*copy)(void *, halide_buffer_t *, const halide_device_interface_t *, halide_buffer_t *) =
