@@ -28,7 +28,8 @@ set(LANEWISE_MESA_DRIVERS ${PROJECT_SOURCE_DIR}/build/drivers
 
 lanewise_add_pytest(apps apps DEMO=$<TARGET_FILE:demo> MATMUL=$<TARGET_FILE:matmul>
                     VIEWER=$<TARGET_FILE:viewer> ${test_layer})
-lanewise_add_pytest(audit audit LANEWISE=$<TARGET_FILE:lanewise_cli>)
+lanewise_add_pytest(audit audit LANEWISE=$<TARGET_FILE:lanewise_cli>
+                    SPIRV_VAL=${LANEWISE_SPIRV_VAL})
 lanewise_add_pytest(command cli LANEWISE=$<TARGET_FILE:lanewise_cli>)
 lanewise_add_pytest(docs docs BUILD_DIR=${PROJECT_BINARY_DIR})
 lanewise_add_pytest(generator_command_line generators
@@ -41,6 +42,8 @@ lanewise_add_pytest(platforms platforms BUILD_DIR=${PROJECT_BINARY_DIR} TOUR=$<T
 lanewise_add_pytest(phones phones BUILD_DIR=${PROJECT_BINARY_DIR} DRIVERS=${LANEWISE_MESA_DRIVERS}
                     TESTS=$<TARGET_FILE:lanewise_tests>)
 lanewise_add_pytest(python python)
+lanewise_add_pytest(repair repair LANEWISE=$<TARGET_FILE:lanewise_cli>
+                    RUN_SHADER=$<TARGET_FILE:run_shader> SPIRV_VAL=${LANEWISE_SPIRV_VAL})
 lanewise_add_pytest(scripts scripts)
 lanewise_add_pytest(released_0_1_package released LANEWISE=$<TARGET_FILE:lanewise_cli>)
 

@@ -289,13 +289,22 @@ private:
         return exempt_steps_of(dividend, divisor);
     }
 
+    /// For a variable: whether it is a constant, or a multiple of one, that was too large to
+    /// expand.
+    bool is_huge(NodeId id) const {
+        const Op op = s_.node(id).operation.op;
+        return values_.constant(id) || ((op == Op::OpIMul || op == Op::OpShiftLeftLogical) &&
+                                        (values_.constant(values_.operand(id, 0)) ||
+                                         values_.constant(values_.operand(id, 1))));
+    }
+
     /// Whether the sum's own constants are so large that it may well overflow.
     bool may_overflow(const Sum &sum) const {
         int64_t reach = std::abs(sum.constant);
         bool has_huge_constant = false;
         for (const auto &[variable, coefficient] : sum.terms) {
             reach += std::abs(coefficient) * largest(variable).value_or(1);
-            has_huge_constant |= variable.type == Variable::Value && values_.constant(variable.id);
+            has_huge_constant |= variable.type == Variable::Value && is_huge(variable.id);
         }
         return reach > INT32_MAX / 2 || (has_huge_constant && sum.terms.size() > 1);
     }

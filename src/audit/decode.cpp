@@ -193,6 +193,7 @@ private:
         // The two older sets of debug instructions mix literals with their ids.
         const bool has_literals = name == "DebugInfo" || name == "OpenCL.DebugInfo.100";
         i.is_non_semantic = has_literals || starts_with(name, "NonSemantic.");
+        i.debug_op = starts_with(name, "NonSemantic.Shader.DebugInfo.") ? i.word(4) : none;
         i.is_new = i.is_unknown = set->is_new;
         if (!i.is_unknown) {
             add_id(i, 3);

@@ -32,6 +32,9 @@ struct Instruction {
     bool is_non_semantic = false;
     bool ends_block = false;
 
+    /// Its number in any version of NonSemantic.Shader.DebugInfo, if it is from that set.
+    uint32_t debug_op = none;
+
     const uint32_t *words = nullptr;
     uint32_t size = 0;
     uint32_t offset = 0;  // in bytes

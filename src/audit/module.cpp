@@ -103,18 +103,14 @@ void Module::check_operands_defined() const {
 }
 
 void Module::attach_lines() {
-    Id debug_set = none;
     Id file = 0;
     uint32_t line = 0;
     const Instruction *last_located = nullptr;
     for (Instruction &i : instructions_) {
-        const bool is_debug = i.op == Op::OpExtInst && i.id(0) == debug_set;
-        if (i.op == Op::OpExtInstImport && i.text(2) == "NonSemantic.Shader.DebugInfo.100") {
-            debug_set = i.result;
-        } else if (i.op == Op::OpLine) {
+        if (i.op == Op::OpLine) {
             file = i.id(0);
             line = i.word(2);
-        } else if (is_debug && i.word(4) == NonSemanticShaderDebugInfo100DebugLine) {
+        } else if (i.debug_op == NonSemanticShaderDebugInfo100DebugLine) {
             file = definition(i.id(1)).id(1);
             line = definition(i.id(2)).word(3);
         }
@@ -130,7 +126,7 @@ void Module::attach_lines() {
             i.line = near ? near->line : 0;
         }
         if (i.ends_block || i.op == Op::OpNoLine ||
-            (is_debug && i.word(4) == NonSemanticShaderDebugInfo100DebugNoLine)) {
+            i.debug_op == NonSemanticShaderDebugInfo100DebugNoLine) {
             file = line = 0;
         }
     }

@@ -71,8 +71,10 @@ Project::Project(const std::optional<std::string> &path) {
     root.allow_only({"shaders", "suppress"});
     for (const Field &entry : entries_of(root, "shaders")) {
         entry.allow_only({"modules", "local_size", "spec"});
-        settings_.push_back(
-            {{entry.place(), read_pattern(entry.at("modules"))}, read_options(entry)});
+        Setting &setting = settings_.emplace_back();
+        setting.place = entry.place();
+        setting.modules = read_pattern(entry.at("modules"));
+        setting.options = read_options(entry);
     }
     for (const Field &entry : entries_of(root, "suppress")) {
         entry.allow_only({"modules", "source", "line", "kind", "reason"});

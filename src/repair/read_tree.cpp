@@ -60,12 +60,6 @@ private:
         return tree_.add_variable(editor_, type);
     }
 
-    bool belongs_in_first_block(const Instruction &i) const {
-        return i.is_non_semantic &&
-               module_.instruction_set(i) == "NonSemantic.Shader.DebugInfo.100" &&
-               i.word(4) == NonSemanticShaderDebugInfo100DebugFunctionDefinition;
-    }
-
     Id split_into_blocks() {
         Id first = 0;
         SourceBlock *block = nullptr;
@@ -80,9 +74,10 @@ private:
             } else if (i->op == Op::OpLabel) {
                 block = &blocks_[i->result];
                 first = first == 0 ? i->result : first;
-            } else if (block == nullptr || is_source_marker(module_, *i)) {
+            } else if (block == nullptr || is_source_marker(*i)) {
                 continue;
-            } else if (i->op == Op::OpVariable || belongs_in_first_block(*i)) {
+            } else if (i->op == Op::OpVariable ||
+                       i->debug_op == NonSemanticShaderDebugInfo100DebugFunctionDefinition) {
                 (i->op == Op::OpVariable ? tree_.variables : tree_.prologue).emplace_back(*i);
             } else if (i->op == Op::OpSelectionMerge || i->op == Op::OpLoopMerge) {
                 block->merge = i;
@@ -143,6 +138,10 @@ private:
             read_into(loop.arms[1], loop.next_turn, header);
         }
         exit_targets_.pop_back();
+        // Optimizers move whole bodies into the continue construct, where the rules are stricter.
+        if (!any_item(loop, [&](const Item &item) { return item.label == loop.next_turn; })) {
+            append(loop.arms[0], std::exchange(loop.arms[1], {}));
+        }
         sequence.push_back(std::move(loop));
         return if_reached(merge.id(0));
     }

@@ -47,6 +47,13 @@ public:
     }
 
     RepairReport run() {
+        // Barriers come first, since an index that was constant may then depend on the flag.
+        bool adds_shared_memory = false;
+        const bool has_flags = attempt(HazardType::DivergentBarrier, [&](const auto &) {
+            BarrierRepair repair = repair_barriers(current_->module, current_->analysis, options_);
+            adds_shared_memory = repair.adds_shared_memory;
+            return std::optional(std::move(repair.edited));
+        });
         for (int round = 0; round < max_rounds && subtract_products(); round++) {
         }
         attempt(HazardType::DynamicVectorIndex, [&](const std::vector<LocatedFinding> &findings) {
@@ -54,12 +61,6 @@ public:
                                   [](IndexRepairs &repairs, const LocatedFinding &finding) {
                                       repairs.choose_among_components(*finding.site);
                                   });
-        });
-        bool adds_shared_memory = false;
-        const bool has_flags = attempt(HazardType::DivergentBarrier, [&](const auto &) {
-            BarrierRepair repair = repair_barriers(current_->module, current_->analysis, options_);
-            adds_shared_memory = repair.adds_shared_memory;
-            return std::optional(std::move(repair.edited));
         });
         sort_findings();
         report_.remarks = current_->validation.remarks;
@@ -144,35 +145,30 @@ private:
         if (!next->validation.objection.empty()) {
             throw AuditError("invalid SPIR-V: " + next->validation.objection);
         }
-        std::set<Site> before;
-        for (const LocatedFinding &finding : current_->analysis.findings) {
-            before.emplace(finding.type, finding.site->offset);
-        }
-        for (const LocatedFinding &finding : next->analysis.findings) {
-            if (before.count({finding.type, edited.origin_of(finding.site->offset)}) == 0) {
-                throw Unrepairable(
-                    fmt::format("The result would have a new {}.", finding.finding.kind));
-            }
+        const HazardType barrier = HazardType::DivergentBarrier;
+        if (next->findings_of(barrier).size() > current_->findings_of(barrier).size()) {
+            throw Unrepairable("The result would have a new divergent barrier.");
         }
         current_ = std::move(next);
         report_.spirv = std::move(edited.words);
         history_.push_back(std::move(edited));
     }
 
-    /// The audit of the output says which of the input's findings are left.
+    /// The audit of the output says what is left.
     void sort_findings() {
         std::set<Site> remaining;
-        for (const LocatedFinding &finding : current_->analysis.findings) {
-            remaining.insert(site_of(finding));
+        for (const LocatedFinding &located : current_->analysis.findings) {
+            const Site site = *remaining.insert(site_of(located)).first;
+            const auto reason =
+                reasons_.emplace(site, "The audit still finds it after the repair.");
+            report_.left.push_back({located.finding, reason.first->second});
+            for (FindingStep &step : report_.left.back().finding.steps) {
+                step.offset = in_input(step.offset);
+            }
         }
         for (const LocatedFinding &located : input_->analysis.findings) {
-            const Site site{located.type, located.site->offset};
-            if (remaining.count(site) == 0) {
+            if (remaining.count({located.type, located.site->offset}) == 0) {
                 report_.repaired.push_back(located.finding);
-            } else {
-                const auto reason =
-                    reasons_.emplace(site, "The audit still finds it after the repair.").first;
-                report_.left.push_back({located.finding, reason->second});
             }
         }
     }

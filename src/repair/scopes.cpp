@@ -23,12 +23,14 @@ private:
         Sequence out;
         std::vector<Id> defined;
         for (Item &item : sequence) {
+            if (item.statement.result != 0) {
+                definitions_[item.statement.result] = item.statement;
+            }
             bring_into_scope(item.statement, out, 0);
             for (Sequence &arm : item.arms) {
                 rewrite_uses(arm);
             }
             if (item.statement.result != 0) {
-                definitions_[item.statement.result] = item.statement;
                 in_scope_.insert(defined.emplace_back(item.statement.result));
             }
             out.push_back(std::move(item));

@@ -8,14 +8,11 @@ namespace lanewise::repairing {
 namespace {
 
 /// Which of the three markers `i` sets or clears.
-std::optional<size_t> slot_of(const Module &module, const Instruction &i) {
+std::optional<size_t> slot_of(const Instruction &i) {
     if (i.op == Op::OpLine || i.op == Op::OpNoLine) {
         return 0;
     }
-    if (!i.is_non_semantic || module.instruction_set(i) != "NonSemantic.Shader.DebugInfo.100") {
-        return std::nullopt;
-    }
-    switch (i.word(4)) {
+    switch (i.debug_op) {
     case NonSemanticShaderDebugInfo100DebugScope:
     case NonSemanticShaderDebugInfo100DebugNoScope:
         return 1;
@@ -29,14 +26,14 @@ std::optional<size_t> slot_of(const Module &module, const Instruction &i) {
 
 }  // namespace
 
-bool is_source_marker(const Module &module, const Instruction &i) {
-    return slot_of(module, i).has_value();
+bool is_source_marker(const Instruction &i) {
+    return slot_of(i).has_value();
 }
 
 SourceLines::SourceLines(Editor &editor, const Instruction &function) : editor_(editor) {
     Markers markers{};
     for (const Instruction *i = &function; i->op != Op::OpFunctionEnd; i++) {
-        if (const std::optional<size_t> slot = slot_of(editor.module(), *i)) {
+        if (const std::optional<size_t> slot = slot_of(*i)) {
             markers[*slot] = i;
         }
         markers_[i] = markers;

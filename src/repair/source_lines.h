@@ -7,7 +7,7 @@
 namespace lanewise::repairing {
 
 /// Whether `i` only says where in the source the instructions after it are.
-bool is_source_marker(const Module &module, const Instruction &i);
+bool is_source_marker(const Instruction &i);
 
 /// A marker's effect ends with its block. This repeats the markers wherever blocks have been cut.
 class SourceLines {

@@ -1,5 +1,6 @@
 #include "spirv/validate.h"
 
+#include "audit/validate.h"
 #include "device/profile.h"
 #include "ir/errors.h"
 #include "lanewise/audit.h"
@@ -48,6 +49,14 @@ std::string as_numbers(const std::vector<uint32_t> &spirv) {
     return text;
 }
 
+void validate_known_parts(const std::vector<uint32_t> &spirv) {
+    try {
+        auditing::validate(auditing::Module(spirv.data(), spirv.size() * sizeof(uint32_t)));
+    } catch (const AuditError &error) {
+        internal_error("it made {}", error.what());
+    }
+}
+
 void require_clean_audit(const std::vector<uint32_t> &spirv) {
     std::string findings;
     try {
@@ -68,13 +77,12 @@ void validate_spirv(const std::vector<uint32_t> &spirv, const DeviceProfile &dev
     std::string messages;
     spvtools::SpirvTools tools(environment_of(device));
     tools.SetMessageConsumer(append_to(messages));
-    if (!knows_capabilities(tools, spirv)) {
-        return;
-    }
     // Naming every id for a message that may never come takes a second parse of the module.
     spvtools::ValidatorOptions options;
     options.SetFriendlyNames(false);
-    if (!tools.Validate(spirv.data(), spirv.size(), options)) {
+    if (!knows_capabilities(tools, spirv)) {
+        validate_known_parts(spirv);
+    } else if (!tools.Validate(spirv.data(), spirv.size(), options)) {
         internal_error("it made invalid SPIR-V: {}", messages);
     }
     if (get_env_variable("LANEWISE_AUDIT") == "1") {

@@ -1,6 +1,7 @@
 // A libFuzzer target. docs/audit.md says how to build and run it.
-#include "lanewise/audit.h"
+#include "lanewise/repair.h"
 
+#include <cstdlib>
 #include <cstring>
 #include <random>
 
@@ -18,6 +19,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         }
     } catch (const lanewise::AuditError &) {
         return 0;
+    }
+    // Neither of these may refuse what the audit has accepted.
+    const lanewise::RepairReport repaired = lanewise::repair(data, size, options);
+    if (lanewise::audit(repaired.spirv, options).findings.size() != repaired.left.size()) {
+        std::abort();
     }
     return 0;
 }

@@ -1,5 +1,6 @@
 """Compiles the tests' shaders, which share one set of declarations."""
 
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -23,6 +24,7 @@ def glsl(body: str, before: str = "", size: str = "local_size_x = 64") -> str:
     return (
         "#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : enable\n"
         "#extension GL_KHR_shader_subgroup_vote : enable\n"
+        "#extension GL_KHR_shader_subgroup_ballot : enable\n"
         "#extension GL_EXT_buffer_reference : enable\n"
         f"layout({size}) in;\n{DECLARATIONS}{before}\nvoid main() {{\n{body}\n}}\n"
     )
@@ -47,13 +49,31 @@ def optimize(module: bytes) -> bytes:
     return pipe(["spirv-opt", "-O"], module)
 
 
+def disassemble(module: bytes, *flags: str) -> str:
+    return pipe(["spirv-dis", *flags], module).decode()
+
+
+def validate(module: bytes) -> None:
+    """Asks a validator that is newer than the one that Lanewise links."""
+    command = [os.environ["SPIRV_VAL"], "--target-env", "vulkan1.3", "-"]
+    result = subprocess.run(command, input=module, capture_output=True)
+    assert result.returncode == 0, result.stderr
+
+
 def assemble(
-    body: str, functions: str = "", declarations: str = "", debug: str = "", entry_points: str = ""
+    body: str,
+    functions: str = "",
+    declarations: str = "",
+    debug: str = "",
+    entry_points: str = "",
+    header: str = "",
+    model: str = "GLSL450",
 ) -> bytes:
     """`body` follows the loads of %lane and of %n, which is uniform, in main's first block."""
     text = f"""
         OpCapability Shader
-        OpMemoryModel Logical GLSL450
+        {header}
+        OpMemoryModel Logical {model}
         OpEntryPoint GLCompute %main "main" %index
         {entry_points}
         OpExecutionMode %main LocalSize 64 1 1

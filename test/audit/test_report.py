@@ -39,7 +39,7 @@ def run(folder, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
 
 
-@pytest.mark.parametrize("flag", ["-g", "-gV"])
+@pytest.mark.parametrize("flag", ["-g", "-gV", "-gVS"])
 def test_steps_have_lines(flag):
     (finding,) = lanewise.audit(compile_glsl(SOURCE, flag)).findings
 
