@@ -21,7 +21,7 @@ BUILD_PACKAGES := g++ ccache python3-dev python3-venv libfmt-dev libcli11-dev li
     spirv-headers spirv-tools libvulkan-dev mesa-vulkan-drivers nlohmann-json3-dev
 VIEWER_PACKAGES := libglfw3-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev vulkan-validationlayers glslang-tools \
-    clang ocl-icd-libopencl1 pocl-opencl-icd libvulkan-volk-dev $(VIEWER_PACKAGES) xvfb xdotool
+    ocl-icd-libopencl1 pocl-opencl-icd libvulkan-volk-dev $(VIEWER_PACKAGES) xvfb xdotool
 # For the slow tests, which build for other systems and run there.
 PLATFORM_PACKAGES := g++-aarch64-linux-gnu g++-arm-linux-gnueabihf qemu-user-static \
     g++-mingw-w64-x86-64-posix wine wine64 xauth glslang-tools spirv-cross
@@ -133,15 +133,16 @@ sanitize-thread: sanitize-packages
 	$(sanitized_ctest) --tests-regex '^threads'
 sanitize-thread: SANITIZERS = thread
 
-# Starts from the modules that the tests of the passes compile.
+# Starts from the modules that the tests of the passes compile, and from shaders with hazards.
 CORPUS = build/fuzz-audit/corpus
 fuzz-audit: sanitize-packages configure-tests
-	cmake --build $(BUILD) -j $(JOBS) --target lanewise_tests
+	cmake --build $(BUILD) -j $(JOBS)
 	LANEWISE_DUMP=$(CORPUS).dump $(BUILD)/test/lanewise_tests --gtest_brief=1 \
 	    --gtest_filter='-*Vulkan*.*:Apis*:*Fuzz*:*Property*'
 	mkdir -p $(CORPUS)
 	find $(CORPUS).dump -name '*.spv' -size -32k -exec cp --backup=numbered -t $(CORPUS) {} +
 	rm -r $(CORPUS).dump
+	PYTHONPATH=$(BUILD)/python python test/repair/write_corpus.py $(CORPUS)
 	$(configure_sanitizers)
 	cmake --build build/$@ -j $(JOBS) --target fuzz_audit
 	cd build/$@ && test/audit/fuzz_audit -max_total_time=$(FUZZ_SECONDS) -timeout=10 corpus

@@ -85,23 +85,24 @@ private:
     }
 
     FunctionSlice &slice_of(Id function) {
-        const auto [entry, is_new] = slices_.try_emplace(function);
+        const bool is_new = slices_.count(function) == 0;
+        FunctionSlice &slice = slices_[function];
         if (is_new) {
             FunctionTree &tree = trees_.at(function);
             for (const Statement &variable : tree.variables) {
-                entry->second.definitions[variable.result] = &variable;
+                slice.definitions[variable.result] = &variable;
             }
             for (const Instruction *parameter : tree.parameters) {
                 before_parking_.insert(parameter->result);
             }
             for_each_item(tree.body, [&](Item &item) {
-                entry->second.definitions[item.statement.result] = &item.statement;
+                slice.definitions[item.statement.result] = &item.statement;
                 if (item.parked_before.empty()) {
                     before_parking_.insert(item.statement.result);
                 }
             });
         }
-        return entry->second;
+        return slice;
     }
 
     const Statement *definition_of(Id id) const {
