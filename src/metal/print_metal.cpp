@@ -5,6 +5,7 @@
 #include "ir/forms.h"
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
+#include "ir/kernel_printer.h"
 #include "ir/nodes.h"
 #include "metal/literals.h"
 #include "metal/operations.h"
@@ -45,56 +46,23 @@ std::string weak_swap(const std::string &pointer, const std::string &expected,
 }
 
 /// Prints statements, and the expressions that involve names, memory or control flow.
-class Printer {
+class Printer final : public KernelPrinter<std::string> {
 public:
-    Printer(const Stmt &kernel, const MetalInterface &interface) : signature_(kernel, interface) {
-        print(kernel);
-        signature_.finish(out_.text(), function_);
-    }
+    Printer(const Stmt &kernel, const MetalInterface &interface)
+        : kernel_(kernel), signature_(kernel, interface) {}
 
-    MetalFunction &function() { return function_; }
+    MetalFunction run() {
+        print(kernel_);
+        signature_.finish(out_.text(), function_);
+        return std::move(function_);
+    }
 
 private:
-    void print(const Stmt &s) {
-        std::vector<const std::string *> bound;
-        for (const Stmt *rest = &s; rest;) {
-            if (const auto *let = rest->as<LetStmt>()) {
-                values_.push(let->name, print(let->value));
-                bound.push_back(&let->name);
-                rest = &let->body;
-            } else if (const auto *block = rest->as<Block>()) {
-                print(block->first);
-                rest = &block->rest;
-            } else {
-                print_single(*std::exchange(rest, nullptr));
-            }
-        }
-        unbind(bound);
-    }
-
-    std::string print(const Expr &e) {
-        std::vector<const std::string *> bound;
-        const Expr *rest = &e;
-        for (; const auto *let = rest->as<Let>(); rest = &let->body) {
-            values_.push(let->name, print(let->value));
-            bound.push_back(&let->name);
-        }
-        std::string result = print_single(*rest);
-        unbind(bound);
-        return result;
-    }
-
-    void unbind(const std::vector<const std::string *> &names) {
-        for (const std::string *name : reverse_view(names)) {
-            values_.pop(*name);
-        }
-    }
-
     void need_version(const std::string &version) {
         function_.version = std::max(function_.version, version);
     }
 
-    void print_single(const Stmt &s) {
+    void print_single(const Stmt &s) override {
         if (const auto *store = s.as<Store>()) {
             const std::string value = print(store->value);
             out_.line(fmt::format("{} = {};",
@@ -146,7 +114,7 @@ private:
                     signature_.input(UInt(32, 3), is_block ? "threadgroup_position_in_grid"
                                                            : "thread_position_in_threadgroup");
                 const ScopedBinding<std::string> variable(
-                    values_, op->name,
+                    values(), op->name,
                     out_.value(Int(32), fmt::format("int({}.{})", ids, "xyz"[d])));
                 print(op->body);
                 return;
@@ -160,7 +128,7 @@ private:
         const std::string end =
             print(is_const_zero(op->min) ? extent_of(op) : Add::make(op->min, extent_of(op)));
         const std::string counter = out_.fresh_name();
-        const ScopedBinding<std::string> variable(values_, op->name, counter);
+        const ScopedBinding<std::string> variable(values(), op->name, counter);
         out_.block(fmt::format("for (int {0} = {1}; {0} < {2}; {0}++)", counter, begin, end),
                    [&] { print(op->body); });
     }
@@ -188,14 +156,14 @@ private:
         const std::string found = out_.effect(
             load->type, fmt::format("atomic_load_explicit({}, memory_order_relaxed)", pointer));
         out_.block("while (true)", [&] {
-            const ScopedBinding<std::string> old(values_, swap.old_name, found);
+            const ScopedBinding<std::string> old(values(), swap.old_name, found);
             const std::string desired = print(swap.lets.wrap(swap.desired));
             out_.block("if (" + weak_swap(pointer, found, desired) + ")",
                        [&] { out_.line("break;"); });
         });
     }
 
-    std::string print_single(const Expr &e) {
+    std::string print_single(const Expr &e) override {
         if (e.type().bits() == 64) {
             need_version(long_version);
         }
@@ -203,7 +171,7 @@ private:
             return literal(e);
         }
         if (const auto *variable = e.as<Variable>()) {
-            const std::string *name = values_.find(variable->name);
+            const std::string *name = values().find(variable->name);
             if (!name) {
                 internal_error("the kernel does not define {}", variable->name);
             }
@@ -298,10 +266,10 @@ private:
         return fmt::format("{}[{}]", array ? *array : signature_.view(name, type, false), cell);
     }
 
+    Stmt kernel_;
     SourceWriter out_;
     Signature signature_;
     MetalFunction function_;
-    Scope<std::string> values_;
     Scope<std::string> private_arrays_;
 };
 
@@ -366,7 +334,7 @@ std::string MetalFunction::definition(const std::string &name) const {
 }
 
 MetalFunction print_metal(const Stmt &kernel, const MetalInterface &interface) {
-    MetalFunction function = std::move(metal::Printer(kernel, interface).function());
+    MetalFunction function = metal::Printer(kernel, interface).run();
     function.threads = BlockShape(kernel).size().value_or(0);
     return function;
 }

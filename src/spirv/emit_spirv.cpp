@@ -7,6 +7,7 @@
 #include "ir/intrinsics.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/kernel_printer.h"
 #include "ir/nodes.h"
 #include "spirv/known_cells.h"
 #include "spirv/matrices.h"
@@ -44,30 +45,11 @@ std::optional<Op> atomic_instruction(Intrinsic op, Type type) {
 }
 
 /// Prints statements, and the expressions that involve names, memory or control flow.
-class Emitter {
+class Emitter final : public KernelPrinter<Id> {
 public:
     Emitter(FunctionBuilder &function, Resources &resources)
         : function_(function), module_(function.module()), resources_(resources), cells_(function),
           matrices_(function, resources) {}
-
-    void print(const Stmt &s) {
-        std::vector<const std::string *> bound;
-        const Stmt *rest = &s;
-        while (function_.reachable()) {
-            if (const auto *let = rest->as<LetStmt>()) {
-                values_.push(let->name, print(let->value));
-                bound.push_back(&let->name);
-                rest = &let->body;
-            } else if (const auto *block = rest->as<Block>()) {
-                print(block->first);
-                rest = &block->rest;
-            } else {
-                print_single(*rest);
-                break;
-            }
-        }
-        unbind(bound);
-    }
 
 private:
     /// The operands that every atomic instruction starts with.
@@ -77,26 +59,9 @@ private:
         Id relaxed;
     };
 
-    Id print(const Expr &e) {
-        std::vector<const std::string *> bound;
-        const Expr *rest = &e;
-        while (const auto *let = rest->as<Let>()) {
-            values_.push(let->name, print(let->value));
-            bound.push_back(&let->name);
-            rest = &let->body;
-        }
-        const Id result = print_single(*rest);
-        unbind(bound);
-        return result;
-    }
+    bool is_reachable() const override { return function_.reachable(); }
 
-    void unbind(const std::vector<const std::string *> &names) {
-        for (const std::string *name : reverse_view(names)) {
-            values_.pop(*name);
-        }
-    }
-
-    void print_single(const Stmt &s) {
+    void print_single(const Stmt &s) override {
         if (const auto *store = s.as<Store>()) {
             const Id value = print(store->value);
             cells_.store(address(store->name, store->value.type(), store->index), value);
@@ -155,7 +120,7 @@ private:
                 const Id ids = function_.value(Op::OpLoad, UInt(32, 3), {input});
                 const Id bits = function_.value(Op::OpCompositeExtract, UInt(32), {ids, word(d)});
                 const Id id = function_.bitcast(Int(32), bits);
-                const ScopedBinding<Id> variable(values_, op->name, id);
+                const ScopedBinding<Id> variable(values(), op->name, id);
                 print(op->body);
                 return;
             }
@@ -175,7 +140,7 @@ private:
                                                         : spv::LoopControlMask::MaskNone;
         function_.loop(Int(32), begin, control, [&](Id counter) {
             function_.leave_loop_unless(function_.value(Op::OpSLessThan, Bool(), {counter, end}));
-            const ScopedBinding<Id> variable(values_, op->name, counter);
+            const ScopedBinding<Id> variable(values(), op->name, counter);
             print(op->body);
             return function_.reachable() ? function_.value(Op::OpIAdd, Int(32),
                                                            {counter, module_.constant(Int(32), 1)})
@@ -216,7 +181,7 @@ private:
         const Id initial = function_.effect(Op::OpAtomicLoad, type,
                                             {access.pointer, access.scope, access.relaxed});
         function_.loop(type, initial, spv::LoopControlMask::MaskNone, [&](Id expected) {
-            const ScopedBinding<Id> old(values_, swap.old_name, expected);
+            const ScopedBinding<Id> old(values(), swap.old_name, expected);
             const Id found =
                 compare_and_swap(access, type, expected, print(swap.lets.wrap(swap.desired)));
             function_.leave_loop_unless(
@@ -225,9 +190,9 @@ private:
         });
     }
 
-    Id print_single(const Expr &e) {
+    Id print_single(const Expr &e) override {
         if (const auto *variable = e.as<Variable>()) {
-            const Id *id = values_.find(variable->name);
+            const Id *id = values().find(variable->name);
             if (!id) {
                 internal_error("the kernel does not define {}", variable->name);
             }
@@ -324,7 +289,6 @@ private:
     Resources &resources_;
     KnownCells cells_;
     Matrices matrices_;
-    Scope<Id> values_;
 };
 
 }  // namespace
