@@ -63,6 +63,10 @@ public:
         const Op op = s_.node(id).operation.op;
         const NodeId a = values_.operand(id, 0);
         const NodeId b = values_.operand(id, 1);
+        if (const std::optional<int64_t> unit =
+                op == Op::OpISub ? modulus_of(b, a) : std::nullopt) {
+            return exempt_quotient(Op::OpUDiv, expand(a), *unit);  // `a - a % 8` is `a / 8 * 8`.
+        }
         if (op == Op::OpISub || op == Op::OpIEqual || op == Op::OpINotEqual) {
             return exempt_rest(expand(a) - expand(b));
         }
@@ -99,6 +103,21 @@ private:
                                                                    : std::nullopt;
     }
 
+    /// The divisor, if `id` is a remainder of `dividend`.
+    std::optional<int64_t> modulus_of(NodeId id, NodeId dividend) const {
+        const Node &node = s_.node(id);
+        if (node.kind != Kind::Operation || node.operands.size() != 2 ||
+            values_.operand(id, 0) != dividend) {
+            return std::nullopt;
+        }
+        const int64_t value = number(values_.operand(id, 1)).value_or(0);
+        const bool is_low_mask =
+            node.operation.op == Op::OpBitwiseAnd && (value & (value + 1)) == 0;
+        return value > 0 && (is_low_mask || node.operation.op == Op::OpUMod)
+                   ? std::optional(is_low_mask ? value + 1 : value)
+                   : std::nullopt;
+    }
+
     using Parts = std::vector<std::pair<NodeId, int64_t>>;
 
     /// The operands that `id` is a sum of multiples of. Empty if it is no such operation.
@@ -130,10 +149,20 @@ private:
     }
 
     void add_leaf(Sum &sum, NodeId id, int64_t coefficient) const {
+        const Node &node = s_.node(id);
+        const bool is_row =
+            largest({Variable::LocalId, 1}) == 0 && largest({Variable::LocalId, 2}) == 0;
         const bool is_global = values_.is_built_in(id, spv::BuiltIn::GlobalInvocationId);
-        if (s_.node(id).kind != Kind::InvocationId ||
-            !(is_global || values_.is_built_in(id, spv::BuiltIn::LocalInvocationId))) {
-            return sum.add({Variable::Value, id}, coefficient);
+        const bool is_local =
+            values_.is_built_in(id, spv::BuiltIn::LocalInvocationId) ||
+            (is_row && values_.is_built_in(id, spv::BuiltIn::LocalInvocationIndex));
+        if (node.kind != Kind::InvocationId || !(is_global || is_local)) {
+            // `x & ~63` is 64 times something, and the variable stands for that.
+            const int64_t mask = node.operation.op == Op::OpBitwiseAnd
+                                     ? number(node.operands.back()).value_or(0)
+                                     : 0;
+            const int64_t unit = mask < 0 ? std::min<int64_t>(mask & -mask, max_bounded_value) : 1;
+            return sum.add({Variable::Value, id}, coefficient * unit);
         }
         const uint32_t dimension = s_.function->built_ins.at(id).second % 3;
         sum.add({Variable::LocalId, dimension}, coefficient);

@@ -26,7 +26,7 @@ void analyze_entry_point(const Module &module, const Types &types, Budget &budge
         lower(module, types, budget, constants, entry_point.id(0));
     const Program program(functions.back(), constants.local_size(), budget);
 
-    for (const Hazard &hazard : find_hazards(module, program, budget, analysis.divergent_results)) {
+    for (const Hazard &hazard : find_hazards(module, program, budget, analysis.divergences)) {
         Finding finding = describe(module, hazard);
         finding.entry_point = entry_point.text(3);
         finding.missing_spec = constants.missing(hazard.origins);

@@ -2,8 +2,6 @@
 
 #include "audit/hazards.h"
 
-#include <unordered_set>
-
 namespace lanewise::auditing {
 
 /// A finding, with the instructions that it is about.
@@ -19,10 +17,7 @@ struct LocatedFinding {
 struct Analysis {
     std::vector<LocatedFinding> findings;
     std::vector<std::string> remarks;
-
-    /// The results that may differ between invocations, or that only some of the invocations in
-    /// their function compute. It covers the entry points that have a barrier.
-    std::unordered_set<Id> divergent_results;
+    std::deque<Divergence> divergences;
 };
 
 /// Audits each compute entry point of a module that has been validated.

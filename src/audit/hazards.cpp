@@ -25,9 +25,8 @@ struct Visit {
 class HazardFinder {
 public:
     HazardFinder(const Module &module, const Program &program, Budget &budget,
-                 std::unordered_set<Id> &divergent_results)
-        : module_(module), program_(program), budget_(budget),
-          divergent_results_(divergent_results) {
+                 std::deque<Divergence> &divergences)
+        : module_(module), program_(program), budget_(budget), divergences_(divergences) {
         for (const Specialization *s : program.specializations()) {
             survey(*s);
         }
@@ -117,9 +116,8 @@ private:
             const Visit &visit = visits_.front();
             for (const NodeId id : visit.specialization().live_nodes) {
                 const Node &node = visit.specialization().node(id);
-                if (taint == Taint::Divergent &&
-                    (visit.trace->causes[id] || visit.trace->deciders[node.block] != none)) {
-                    divergent_results_.insert(node.instruction->result);
+                if (taint == Taint::Divergent) {
+                    note_divergence(*visit.trace, id);
                 }
                 if (node.kind == Kind::Call) {
                     follow_call(visit, node);
@@ -132,6 +130,23 @@ private:
                     check_buffer_index(visit, node);
                 }
             }
+        }
+    }
+
+    Divergence &divergence_of(const Trace &trace) {
+        Divergence *&divergence = divergence_by_trace_[&trace];
+        divergence = divergence == nullptr ? &divergences_.emplace_back() : divergence;
+        return *divergence;
+    }
+
+    void note_divergence(const Trace &trace, NodeId id) {
+        const Node &node = trace.specialization->node(id);
+        if (trace.causes[node.kind == Kind::Branch ? node.operands[0] : id] ||
+            trace.deciders[node.block] != none) {
+            divergence_of(trace).instructions.insert(node.instruction);
+        }
+        if (node.kind == Kind::Call && trace.callees[node.detail] != nullptr) {
+            divergence_of(*trace.callees[node.detail]).calls.push_back(node.instruction->result);
         }
     }
 
@@ -233,7 +248,7 @@ private:
     const Module &module_;
     const Program &program_;
     Budget &budget_;
-    std::unordered_set<Id> &divergent_results_;
+    std::deque<Divergence> &divergences_;
 
     bool has_block_vector_ = false;
     bool has_negative_factor_ = false;
@@ -242,6 +257,7 @@ private:
     std::unordered_map<const Specialization *, std::vector<Origins>> guards_;
     std::unordered_map<Id, Origins> store_guards_;
 
+    std::unordered_map<const Trace *, Divergence *> divergence_by_trace_;
     std::deque<Visit> visits_;
     std::set<std::pair<const Trace *, bool>> visited_;
     std::map<std::tuple<uint32_t, Hazard::Type, uint32_t>, Hazard> hazards_;
@@ -250,8 +266,8 @@ private:
 }  // namespace
 
 std::vector<Hazard> find_hazards(const Module &module, const Program &program, Budget &budget,
-                                 std::unordered_set<Id> &divergent_results) {
-    return HazardFinder(module, program, budget, divergent_results).run();
+                                 std::deque<Divergence> &divergences) {
+    return HazardFinder(module, program, budget, divergences).run();
 }
 
 }  // namespace lanewise::auditing

@@ -2,6 +2,8 @@
 
 #include "audit/trace.h"
 
+#include <unordered_set>
+
 namespace lanewise::auditing {
 
 /// A hazard, before it is put into words.
@@ -25,8 +27,17 @@ struct Hazard {
     bool is_spec_constant = false;
 };
 
-/// In the order of the module. Adds to `divergent_results` the ids that it finds to be divergent.
+/// What differs between the invocations in one function, as some of its calls reach it.
+struct Divergence {
+    /// The results of those calls.
+    std::vector<Id> calls;
+
+    /// Those that compute a divergent value, branch on one, or run under such a branch.
+    std::unordered_set<const Instruction *> instructions;
+};
+
+/// In the order of the module. If there is a barrier, it also adds to `divergences`.
 std::vector<Hazard> find_hazards(const Module &module, const Program &program, Budget &budget,
-                                 std::unordered_set<Id> &divergent_results);
+                                 std::deque<Divergence> &divergences);
 
 }  // namespace lanewise::auditing

@@ -14,8 +14,9 @@ namespace {
 class Auditor {
 public:
     explicit Auditor(const AuditArguments &arguments)
-        : kinds_(arguments.kinds), flags_(parse_options(arguments.host)),
-          project_(arguments.host.project) {}
+        : flags_(parse_options(arguments.host)), project_(arguments.host.project) {
+        run_.kinds = {arguments.kinds.begin(), arguments.kinds.end()};
+    }
 
     void add_path(const std::string &path) {
         if (std::error_code missing; !std::filesystem::is_directory(path, missing)) {
@@ -63,7 +64,7 @@ private:
             AuditReport report = audit_file(path, overlay(project_.options_for(path), flags_));
             module.remarks = std::move(report.remarks);
             for (const Finding &finding : report.findings) {
-                if (kinds_.empty() || std::count(kinds_.begin(), kinds_.end(), finding.kind) != 0) {
+                if (run_.reports(finding.kind)) {
                     module.findings.emplace_back(finding, &merge(path, finding));
                 }
             }
@@ -94,7 +95,6 @@ private:
         return *found;
     }
 
-    std::vector<std::string> kinds_;
     AuditOptions flags_;
     Project project_;
     AuditRun run_;

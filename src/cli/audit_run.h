@@ -4,6 +4,7 @@
 #include "lanewise/audit.h"
 
 #include <deque>
+#include <set>
 
 namespace lanewise::cli {
 
@@ -31,6 +32,11 @@ struct AuditRun {
     std::vector<AuditedModule> modules;
     std::deque<SourceFinding> findings;
     bool has_baseline = false;
+
+    /// Empty for all kinds.
+    std::set<std::string> kinds;
+
+    bool reports(const std::string &kind) const { return kinds.empty() || kinds.count(kind) != 0; }
 };
 
 std::string to_lines(const AuditRun &run);

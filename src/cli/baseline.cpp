@@ -59,7 +59,8 @@ size_t apply_baseline(const std::string &path, AuditRun &run) {
             }
         }
     }
-    return entries.size();
+    return std::count_if(entries.begin(), entries.end(),
+                         [&](const Entry &entry) { return run.reports(std::get<0>(entry)); });
 }
 
 void write_baseline(const std::string &path, AuditRun &run) {

@@ -40,6 +40,7 @@ void add_host_options(CLI::App &command, HostArguments &host) {
         .add_option("--spec", host.spec,
                     "A specialization constant, by its id or its name. It can be repeated.")
         ->type_name("ID=VALUE")
+        ->transform(unprotected)
         ->allow_extra_args(false);
     add_text(command, "--project", host.project, "FILE",
              "A JSON file with sizes, constants and suppressions for patterns of paths");
@@ -57,6 +58,7 @@ CLI::App &add_audit(CLI::App &app, AuditArguments &arguments) {
         kinds.emplace_back(kind.name);
     }
     audit.add_option("--kind", arguments.kinds, "Report only this kind. It can be repeated.")
+        ->transform(unprotected)
         ->check(CLI::IsMember(kinds))
         ->delimiter(',')
         ->allow_extra_args(false);

@@ -10,7 +10,8 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> modules_in(const std::string &folder) {
     std::vector<std::string> modules;
-    for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder)) {
+    for (const fs::directory_entry &entry : fs::recursive_directory_iterator(
+             folder, fs::directory_options::follow_directory_symlink)) {
         if (entry.path().extension() == ".spv" && !entry.is_directory()) {
             modules.push_back(entry.path());
         }

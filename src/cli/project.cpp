@@ -16,6 +16,9 @@ SpecValue read_value(const Field &field) {
     if (!value.is_number()) {
         field.fail("has to be a number, true or false, without quotes");
     }
+    if (value.is_number_unsigned() && value.get<uint64_t>() > INT64_MAX) {
+        field.fail("is too large. Write a 64-bit constant as a signed number");
+    }
     return value.is_number_float() ? SpecValue(value.get<double>()) : value.get<int64_t>();
 }
 

@@ -17,7 +17,8 @@ constexpr int max_attempts = 32;
 
 struct Attempt {
     BarrierRepair repair;
-    std::set<Id> uniform_results;
+    SteeringPremises premises;
+    std::set<Id> parking_functions;
 };
 
 Attempt park_at(const Module &module, const CallGraph &calls, const std::set<uint32_t> &branches) {
@@ -34,14 +35,38 @@ Attempt park_at(const Module &module, const CallGraph &calls, const std::set<uin
             require_uniform_loops(tree, calls);
         }
     }
-    std::set<Id> uniform_results = find_steering(editor, trees, calls);
+    std::set<Id> parking_functions;
+    for (const auto &[id, tree] : trees) {
+        parking_functions.insert(id);
+    }
+    SteeringPremises premises = find_steering(editor, trees, calls);
     Guards guards(editor);
     for (auto &[id, tree] : trees) {
         guards.add_to(tree);
         keep_values_in_scope(editor, tree);
         write_tree(editor, tree);
     }
-    return {{editor.finish(), guards.has_votes()}, std::move(uniform_results)};
+    return {
+        {editor.finish(), guards.has_votes()}, std::move(premises), std::move(parking_functions)};
+}
+
+/// A function that parks nobody itself runs as it always did, unless parked invocations call it.
+bool are_premises_true(const Attempt &attempt, const auditing::Analysis &result) {
+    const SteeringPremises &premises = attempt.premises;
+    for (const auditing::Divergence &divergence : result.divergences) {
+        const bool is_called_parked =
+            std::any_of(divergence.calls.begin(), divergence.calls.end(),
+                        [&](Id call) { return premises.shared_calls.count(call) != 0; });
+        for (const Instruction *i : divergence.instructions) {
+            const uint32_t origin = attempt.repair.edited.origin_of(i->offset);
+            if ((is_called_parked || attempt.parking_functions.count(i->function) != 0) &&
+                (premises.uniform_results.count(i->result) != 0 ||
+                 premises.uniform_branches.count(origin) != 0)) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 std::vector<const Instruction *> divergent_branches(const auditing::Analysis &analysis) {
@@ -73,11 +98,11 @@ BarrierRepair repair_barriers(const Module &module, const auditing::Analysis &an
         const auditing::Analysis result = auditing::analyze(output, options);
         const std::vector<const Instruction *> remaining = divergent_branches(result);
         if (remaining.empty()) {
-            if (std::any_of(attempt.uniform_results.begin(), attempt.uniform_results.end(),
-                            [&](Id id) { return result.divergent_results.count(id) != 0; })) {
-                throw Unrepairable("To steer the barriers, an invocation that has left would have "
-                                   "to load a value that is its own. Keep what steers them in "
-                                   "variables that hold nothing else.");
+            if (!are_premises_true(attempt, result)) {
+                throw Unrepairable(
+                    "To steer the barriers, an invocation that has left would have "
+                    "to load, index or branch by a value of its own. Keep what steers "
+                    "them in variables that hold nothing else.");
             }
             return std::move(attempt.repair);
         }

@@ -77,6 +77,10 @@ Id Guards::is_parked_for(Label label, Sequence &out) {
 /// A vote through shared memory. The last barrier keeps the next vote from clearing it too early.
 Id Guards::is_anyone_running(Sequence &out) {
     using Semantics = spv::MemorySemanticsMask;
+    if (editor_.module().has_capability(spv::Capability::WorkgroupMemoryExplicitLayoutKHR)) {
+        throw Unrepairable("The repair needs a word of shared memory for a vote, and the shader's "
+                           "shared blocks all start at one address, which leaves no room for it.");
+    }
     if (ballot_ == 0) {
         ballot_ = editor_.add_variable(spv::StorageClass::Workgroup, uint_);
     }

@@ -3,6 +3,7 @@
 #include "repair/parking.h"
 #include "repair/read_tree.h"
 #include "repair/scopes.h"
+#include "repair/values.h"
 
 #include <algorithm>
 
@@ -10,7 +11,6 @@ namespace lanewise::repairing {
 namespace {
 
 using auditing::is_between;
-using Variables = std::set<Id>;
 
 bool is_division(Op op) {
     return op == Op::OpUDiv || op == Op::OpSDiv || is_between(op, Op::OpUMod, Op::OpSMod);
@@ -30,15 +30,17 @@ bool is_arithmetic(const Module &module, const Statement &statement) {
 
 /// The slice of one function, and how it meets those of its callers.
 struct FunctionSlice {
-    std::unordered_map<Id, const Statement *> definitions;
+    FunctionSlice(const Editor &editor, FunctionTree &tree) : values(editor, tree) {}
 
-    /// Private variables, parameters that are pointers, and the function's result.
-    Variables live_at_entry;
-    Variables live_at_exit;
-    Variables written;
+    Values values;
 
-    /// The variables that are live at the start of each loop.
-    std::map<Label, Variables> live_at_header;
+    /// Of private variables, parameters that are pointers, and the function's result.
+    Parts live_at_entry;
+    Parts live_at_exit;
+    Parts written;
+
+    /// What is live at the start of each loop.
+    std::map<Label, Parts> live_at_header;
 
     /// If not, the slice computes with literals alone, and so each of its loops is sure to end.
     bool has_inputs = false;
@@ -51,32 +53,26 @@ public:
         : editor_(editor), module_(editor.module()), trees_(trees), calls_(calls),
           budget_(module_.words().size()) {}
 
-    std::set<Id> run() {
+    SteeringPremises run() {
         do {
             changed_ = false;
             for (auto &[id, tree] : trees_) {
                 slice_ = &slice_of(id);
-                Variables live = slice_->live_at_exit;
+                Parts live = slice_->live_at_exit;
                 visit_construct(tree.body, live, 0);
                 set(slice_->has_inputs, !live.empty());
                 set(slice_->is_risky, tree.body.is_risky);
-                add(slice_->live_at_entry, live);
+                changed_ |= add_parts(slice_->live_at_entry, live);
             }
         } while (changed_);
-        return std::move(uniform_results_);
+        return std::move(premises_);
     }
 
 private:
     void set(bool &flag, bool value = true) { changed_ |= value && !std::exchange(flag, true); }
 
-    void add(Variables &to, const Variables &more) {
-        const size_t size = to.size();
-        to.insert(more.begin(), more.end());
-        changed_ |= to.size() != size;
-    }
-
-    void need(Id id) {
-        changed_ |= needed_.insert(id).second;
+    void need(Id id, Components components = all_components) {
+        changed_ |= add_parts(needed_, id, components);
         const Statement *global = editor_.global(id);
         // A value from before the first parking exit is an input, as a specialization constant is.
         set(slice_->has_inputs,
@@ -85,65 +81,25 @@ private:
     }
 
     FunctionSlice &slice_of(Id function) {
-        const bool is_new = slices_.count(function) == 0;
-        FunctionSlice &slice = slices_[function];
-        if (is_new) {
-            FunctionTree &tree = trees_.at(function);
-            for (const Statement &variable : tree.variables) {
-                slice.definitions[variable.result] = &variable;
-            }
+        FunctionTree &tree = trees_.at(function);
+        if (slices_.count(function) == 0) {
             for (const Instruction *parameter : tree.parameters) {
                 before_parking_.insert(parameter->result);
             }
             for_each_item(tree.body, [&](Item &item) {
-                slice.definitions[item.statement.result] = &item.statement;
                 if (item.parked_before.empty()) {
                     before_parking_.insert(item.statement.result);
                 }
             });
         }
-        return slice;
+        return slices_.try_emplace(function, editor_, tree).first->second;
     }
 
-    const Statement *definition_of(Id id) const {
-        const auto found = slice_->definitions.find(id);
-        return found == slice_->definitions.end() ? editor_.global(id) : found->second;
-    }
-
-    Id type_of(Id id) const {
-        const Statement *definition = definition_of(id);
-        const Instruction *parameter = module_.find(id);
-        return definition ? definition->type : parameter ? parameter->type : 0;
-    }
-
-    std::optional<spv::StorageClass> storage_of(Id id) const {
-        const Statement *type = editor_.global(type_of(id));
-        return type != nullptr && type->op == Op::OpTypePointer
-                   ? std::optional(spv::StorageClass(type->operands[0]))
-                   : std::nullopt;
-    }
-
-    /// The variable or parameter that `id` points into, if that is the invocation's own. Else zero.
-    Id variable_of(Id id) const {
-        if (storage_of(id) != spv::StorageClass::Function &&
-            storage_of(id) != spv::StorageClass::Private) {
-            return 0;
-        }
-        for (const Statement *step = definition_of(id); step && step->op != Op::OpVariable;) {
-            if (!auditing::is_access_chain(step->op) && step->op != Op::OpCopyObject) {
-                throw Unrepairable("The function chooses between pointers to its variables.");
-            }
-            id = step->operands[0];
-            step = definition_of(id);
-        }
-        return id;
-    }
-
-    /// `live` has the variables whose values steer, after the sequence and then before it.
+    /// `live` has the parts of variables that steer, after the sequence and then before it.
     ///
     /// An exit steers if it skips a shared item. `shared_depth` is the number of open constructs
     /// that have one further on, so an exit to any of the first that many is shared too.
-    void visit(Sequence &sequence, Variables &live, size_t shared_depth) {
+    void visit(Sequence &sequence, Parts &live, size_t shared_depth) {
         for (auto item = sequence.rbegin(); item != sequence.rend(); ++item) {
             budget_.spend(1 + live.size() / 8);
             if (item->kind == Item::Kind::Plain) {
@@ -168,7 +124,7 @@ private:
         }
     }
 
-    void visit_construct(Item &item, Variables &live, size_t shared_depth) {
+    void visit_construct(Item &item, Parts &live, size_t shared_depth) {
         const size_t depth = open_.size();
         if (item.label != 0) {
             open_.emplace_back(item.label, live);
@@ -176,11 +132,11 @@ private:
         if (item.kind == Item::Kind::Loop) {
             visit_loop(item, live, shared_depth);
         } else {
-            const Variables after = std::exchange(live, {});
+            const Parts after = std::exchange(live, {});
             for (Sequence &arm : item.arms) {
-                Variables in_arm = after;
+                Parts in_arm = after;
                 visit(arm, in_arm, shared_depth);
-                live.merge(in_arm);
+                add_parts(live, in_arm);
             }
         }
         open_.resize(depth);
@@ -193,13 +149,14 @@ private:
         }
         if (item.is_shared && !item.parked_before.empty()) {
             set(item.is_risky, item.repeats && slice_->has_inputs);
-            for (const Id condition : item.statement.ids()) {
-                need(condition);
+            if (item.kind == Item::Kind::If || item.kind == Item::Kind::Switch) {
+                need(item.condition());
+                premises_.uniform_branches.insert(item.statement.origin->offset);
             }
         }
     }
 
-    void visit_loop(Item &loop, Variables &live, size_t shared_depth) {
+    void visit_loop(Item &loop, Parts &live, size_t shared_depth) {
         if (loop.repeats) {
             shared_depth = loop.is_shared ? open_.size() : shared_depth;
             live = slice_->live_at_header[loop.label];
@@ -207,84 +164,107 @@ private:
         }
         open_.emplace_back(loop.next_turn, live);
         visit(loop.arms[0], live, shared_depth);
-        add(slice_->live_at_header[loop.label], live);
+        changed_ |= add_parts(slice_->live_at_header[loop.label], live);
     }
 
-    void visit_statement(Item &item, Variables &live) {
+    void visit_statement(Item &item, Parts &live) {
         const Statement &statement = item.statement;
         set(item.is_shared, calls_.waits_at_barrier(statement));
         if (item.parked_before.empty() || (statement.origin && statement.origin->is_non_semantic)) {
             return;
         }
-        Variables touched;
-        for (const Id id : statement.ids()) {
-            touched.insert(variable_of(id));
-        }
-        touched.erase(0);
-        const bool is_address =
-            auditing::is_access_chain(statement.op) || statement.op == Op::OpCopyObject;
-        Variables written = statement.op == Op::OpLoad || is_address ? Variables{} : touched;
-        if (statement.op == Op::OpFunctionCall) {
-            written.merge(Variables(calls_.private_writes(statement.operands[0])));
-        }
-        set(item.is_shared, needed_.count(statement.result) != 0 ||
-                                std::any_of(written.begin(), written.end(), [&](Id variable) {
-                                    return live.count(variable) != 0;
-                                }));
+        const Parts written = written_by(statement);
+        const Components result = components_in(needed_, statement.result);
+        set(item.is_shared,
+            result != 0 || std::any_of(written.begin(), written.end(), [&](const auto &part) {
+                return (components_in(live, part.first) & part.second) != 0;
+            }));
         if (!item.is_shared) {
             return;
         }
         if (statement.op == Op::OpFunctionCall) {
             return visit_call(item, live);
         }
-        for (const Id id : statement.ids()) {
-            need(id);
+        for (const auto &[variable, components] : written) {
+            note_write(item, variable);
         }
-        note_writes(item, written);
         if (statement.op == Op::OpStore) {
-            live.erase(statement.operands[0]);  // unless it is only a part of the variable
-        } else if (!is_address) {
-            live.merge(touched);
+            return visit_store(statement, live);
         }
+        const auto size_of = [&](Id id) { return slice_->values.vector_size(id); };
+        for (const auto &[id, components] : operands_for(statement, result, size_of)) {
+            need(id, components);
+        }
+        if (statement.op == Op::OpLoad) {
+            const Values::Target target = slice_->values.target_of(statement.operands[0]);
+            add_parts(live, target.variable, target.is_whole() ? result : target.components);
+        }
+        add_parts(live, written);  // Any other instruction may read what it writes.
         assess(item);
     }
 
-    void note_writes(Item &item, const Variables &variables) {
-        item.writes.insert(variables.begin(), variables.end());
-        add(slice_->written, variables);
+    /// The parts of the invocation's own variables that `statement` may write.
+    Parts written_by(const Statement &statement) const {
+        Parts parts;
+        const Op op = statement.op;
+        if (op != Op::OpLoad && op != Op::OpCopyObject && !auditing::is_access_chain(op)) {
+            for (const Id id : statement.ids()) {
+                const Values::Target target = slice_->values.target_of(id);
+                add_parts(parts, target.variable, target.components);
+            }
+        }
+        if (op == Op::OpFunctionCall) {
+            for (const Id variable : calls_.private_writes(statement.operands[0])) {
+                add_parts(parts, variable, all_components);
+            }
+        }
+        return parts;
     }
 
-    bool is_literal(Id id) const {
-        const Statement *global = editor_.global(id);
-        return global != nullptr &&
-               (global->op == Op::OpConstant || global->op == Op::OpConstantComposite);
+    void visit_store(const Statement &store, Parts &live) {
+        const Values::Target target = slice_->values.target_of(store.operands[0]);
+        need(store.operands[0]);
+        need(store.operands[1],
+             target.is_whole() ? components_in(live, target.variable) : all_components);
+        if (target.is_exact && (live[target.variable] &= ~target.components) == 0) {
+            live.erase(target.variable);
+        }
     }
 
+    void note_write(Item &item, Id variable) {
+        item.writes.insert(variable);
+        changed_ |= add_parts(slice_->written, variable, all_components);
+    }
+
+    /// Finds out what has to hold for a parked invocation to run a statement safely.
     void assess(Item &item) {
+        const Values &values = slice_->values;
         const Statement &statement = item.statement;
         const Op op = statement.op;
         const std::vector<Id> ids = statement.ids();
-        if (op == Op::OpStore || op == Op::OpControlBarrier ||
-            (op == Op::OpLoad && variable_of(ids[0]) != 0)) {
+        if (op == Op::OpControlBarrier ||
+            (op == Op::OpLoad && values.target_of(ids[0]).variable != 0)) {
             return;
         }
         if (is_arithmetic(module_, statement)) {
-            const bool may_fault = is_division(op) || auditing::is_access_chain(op);
-            return set(item.is_risky,
-                       may_fault && !std::all_of(ids.begin() + 1, ids.end(),
-                                                 [&](Id id) { return is_literal(id); }));
+            const auto is_literal = [&](Id id) { return values.is_literal(id); };
+            if ((is_division(op) || auditing::is_access_chain(op)) &&
+                !std::all_of(ids.begin() + 1, ids.end(), is_literal)) {
+                set(item.is_risky);
+                premises_.uniform_results.insert(statement.result);
+            }
+            return;
         }
         if (statement.result == 0) {
             throw Unrepairable(
                 fmt::format("What steers the barrier comes from an {}.", auditing::name_of(op)));
         }
         set(slice_->has_inputs);
-        if (op == Op::OpLoad && storage_of(ids[0]) == spv::StorageClass::Input) {
-            return;
+        if (op != Op::OpLoad || values.storage_of(ids[0]) != spv::StorageClass::Input) {
+            premises_.uniform_results.insert(statement.result);
+            set(item.is_risky,
+                op != Op::OpLoad || !module_.is_constant_memory(statement.origin->id(0)));
         }
-        uniform_results_.insert(statement.result);
-        set(item.is_risky,
-            op != Op::OpLoad || !module_.is_constant_memory(statement.origin->id(0)));
     }
 
     FunctionTree &enter_parked(Id function) {
@@ -301,47 +281,51 @@ private:
         return tree;
     }
 
-    void visit_call(Item &item, Variables &live) {
+    void visit_call(Item &item, Parts &live) {
         const Statement &call = item.statement;
         const FunctionTree &tree = enter_parked(call.operands[0]);
         FunctionSlice &callee = slice_of(call.operands[0]);
+        premises_.shared_calls.insert(call.result);
         set(item.is_risky, callee.is_risky);
-        if (needed_.count(call.result) != 0) {
-            add(callee.live_at_exit, {tree.result_variable});
-            set(slice_->has_inputs);
-        }
+        const auto take_from_callee = [&](Id variable, Components components) {
+            changed_ |= add_parts(callee.live_at_exit, variable, components);
+            set(slice_->has_inputs, components != 0);
+        };
+        take_from_callee(tree.result_variable, components_in(needed_, call.result));
 
-        // The callee's names for the variables that it shares with this function.
-        std::vector<std::pair<Id, Id>> shared;
+        // The callee's name for each variable that it shares with this function, and where that is.
+        std::map<Id, Values::Target> shared;
         for (size_t k = 0; k < tree.parameters.size(); k++) {
             const Id parameter = tree.parameters[k]->result;
             const Id argument = call.operands[1 + k];
-            if (needed_.count(parameter) != 0 || !can_be_stored(editor_, type_of(argument))) {
-                need(argument);
+            const bool is_address = !can_be_stored(editor_, slice_->values.type_of(argument));
+            if (is_address || needed_.count(parameter) != 0) {
+                need(argument, is_address ? all_components : needed_.at(parameter));
             }
-            if (const Id variable = variable_of(argument)) {
-                shared.emplace_back(parameter, variable);
+            if (const Values::Target target = slice_->values.target_of(argument);
+                target.variable != 0) {
+                shared[parameter] = target;
             }
         }
-        for (const Variables *variables : {&live, &callee.live_at_entry, &callee.written}) {
-            for (const Id variable : *variables) {
+        for (const Parts *parts : {&live, &callee.live_at_entry, &callee.written}) {
+            for (const auto &[variable, components] : *parts) {
                 if (editor_.global(variable) != nullptr) {
-                    shared.emplace_back(variable, variable);
+                    shared[variable] = {variable, all_components, true};
                 }
             }
         }
-        for (const auto &[inside, outside] : shared) {
-            if (live.count(outside) != 0) {
-                add(callee.live_at_exit, {inside});
-                set(slice_->has_inputs);
-            }
+        // If a parameter is only a part of a variable, the two count their components differently.
+        const auto across = [](Components components, const Values::Target &target) {
+            return target.is_whole() || components == 0 ? components : all_components;
+        };
+        for (const auto &[name, target] : shared) {
+            take_from_callee(name, across(components_in(live, target.variable), target));
         }
-        for (const auto &[inside, outside] : shared) {
-            if (callee.live_at_entry.count(inside) != 0) {
-                live.insert(outside);
-            }
-            if (callee.written.count(inside) != 0) {
-                note_writes(item, {outside});
+        for (const auto &[name, target] : shared) {
+            add_parts(live, target.variable,
+                      across(components_in(callee.live_at_entry, name), target));
+            if (callee.written.count(name) != 0) {
+                note_write(item, target.variable);
             }
         }
     }
@@ -355,18 +339,18 @@ private:
     std::map<Id, FunctionSlice> slices_;
     FunctionSlice *slice_ = nullptr;
 
-    /// The constructs around the current item, each with the variables that are live at its end.
-    std::vector<std::pair<Label, Variables>> open_;
+    /// The constructs around the current item, each with what is live at its end.
+    std::vector<std::pair<Label, Parts>> open_;
 
-    std::unordered_set<Id> needed_;
+    Parts needed_;
     std::unordered_set<Id> before_parking_;
-    std::set<Id> uniform_results_;
+    SteeringPremises premises_;
     bool changed_ = false;
 };
 
 }  // namespace
 
-std::set<Id> find_steering(Editor &editor, Trees &trees, const CallGraph &calls) {
+SteeringPremises find_steering(Editor &editor, Trees &trees, const CallGraph &calls) {
     return Slicer(editor, trees, calls).run();
 }
 

@@ -7,16 +7,26 @@ namespace lanewise::repairing {
 
 using Trees = std::map<Id, FunctionTree>;
 
+/// What parked invocations run is only safe if a running invocation does the same. So whatever
+/// could fault or go on for ever has to be uniform, and the audit of the result has to confirm
+/// that.
+struct SteeringPremises {
+    /// Loads, divisions, addresses and subgroup operations.
+    std::set<Id> uniform_results;
+
+    /// By their offsets in the original.
+    std::set<uint32_t> uniform_branches;
+
+    /// The results of the calls that parked invocations make.
+    std::set<Id> shared_calls;
+};
+
 /// Finds what parked invocations have to run: the barriers, the branches and calls on the way to
 /// them, and all that those are computed from. This is a backward slice, which follows variables by
 /// liveness. It sets `is_shared`, `is_risky` and `writes` on the items of `trees`, and adds the
 /// functions that parked invocations call.
 ///
-/// Returns the results in the slice that come from memory or from other invocations. It is only
-/// safe for a parked invocation to compute one if it is uniform, since then a running one computes
-/// it too.
-///
 /// Needs: parked code marked; values kept in scope.
-std::set<Id> find_steering(Editor &editor, Trees &trees, const CallGraph &calls);
+SteeringPremises find_steering(Editor &editor, Trees &trees, const CallGraph &calls);
 
 }  // namespace lanewise::repairing

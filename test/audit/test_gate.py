@@ -79,6 +79,12 @@ def test_other_stages_are_skipped_unless_nothing_else_is_audited(folder):
     assert run(folder, "out/shade.spv").returncode == 2
 
 
+def test_a_linked_folder_is_audited(folder):
+    (folder / "top").mkdir()
+    (folder / "top/link").symlink_to(folder / "out/a")
+    assert failing(run(folder, "top", "--json")) == ["top/link/rows_1.spv"]
+
+
 def test_an_empty_folder_does_not_pass(tmp_path):
     result = run(tmp_path, ".")
     assert (result.returncode, "no .spv file" in result.stderr) == (2, True)
@@ -148,6 +154,7 @@ def test_suppression(folder, where, status):
         ({"shaders": [{"modules": "*", "spec": {"3": "true"}}]}, "without quotes"),
         ({"shaders": [{"modules": "*", "spec": {"-3": 1}}]}, "no constant's id or name"),
         ({"shaders": [{"modules": "*", "spec": {"3": 1, "GUARDED": 0}}]}, "two different"),
+        ({"shaders": [{"modules": "*", "spec": {"3": 2**64 - 1}}]}, "too large"),
         ({"suppress": [{"modules": "*"}]}, 'needs the key "reason"'),
         ({"suppress": [{"modules": "*", "reason": " "}]}, "not blank"),
         ({"suppress": [{"reason": "All."}]}, "would suppress everything"),
@@ -184,6 +191,7 @@ def test_only_new_findings_fail_against_a_baseline(tmp_path, flags):
     result = check(INDEXED)
     assert (result.returncode, "divergent-barrier" in result.stdout) == (1, False)
     assert check(SOURCE.replace("barrier();", "barrier();\nbarrier();")).returncode == 1
+    assert run(tmp_path, ".", "--baseline", "known.json", "--kind", "wrapped-index").stderr == ""
     result = check(SOURCE.replace("barrier();", ""))
     assert (result.returncode, "write it again" in result.stderr) == (0, True)
 

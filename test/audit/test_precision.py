@@ -48,8 +48,13 @@ ALGEBRA = {
     ),
     "strided loop": (
         "for (uint i = lane; i < {}; i += {}) barrier();",
-        [("256", "64"), ("n * 64", "128"), ("n << 6", "gl_WorkGroupSize.x")],
-        [("250", "64"), ("256", "32"), ("n", "64"), ("n * 32", "64")],
+        [
+            ("256", "64"),
+            ("n * 64", "128"),
+            ("n << 6", "gl_WorkGroupSize.x"),
+            ("((n + 63) & ~63u)", "64"),
+        ],
+        [("250", "64"), ("256", "32"), ("n", "64"), ("n * 32", "64"), ("(n & ~31u)", "64")],
     ),
     "edge of a comparison": (
         "sync_if({});",
@@ -58,8 +63,14 @@ ALGEBRA = {
     ),
     "difference": (
         "sync_if({} > n);",
-        ["id - lane", "(n + lane) * 4 - 4 * lane"],
-        ["id - 2 * lane"],
+        [
+            "id - lane",
+            "id - gl_LocalInvocationIndex",
+            "id - id % 64",
+            "id - (id & 127)",
+            "(n + lane) * 4 - 4 * lane",
+        ],
+        ["id - 2 * lane", "id - id % 32", "id - (id & 62)", "id - (id + 1) % 64"],
     ),
     "equality": ("sync_if(n + lane == {});", ["origin.x + lane"], ["origin.x - lane"]),
     "quotient": (

@@ -90,7 +90,15 @@ class Shader:
         self.random = random.Random(seed)
         self.count = 0
         self.helpers = []
-        definitions = ["#define id gl_GlobalInvocationID.x", "uint own_global, same_global;"]
+        definitions = ["#define id gl_GlobalInvocationID.x"]
+        if seed % 4 == 0:
+            definitions += [
+                "uvec2 both;",
+                "#define own_global both.x",
+                "#define same_global both.y",
+            ]
+        else:
+            definitions += ["uint own_global, same_global;"]
         for k in range(self.random.randrange(3)):
             name = f"f{k}"
             may_wait = self.random.random() < 0.7

@@ -14,6 +14,8 @@ BEFORE = """#define id gl_GlobalInvocationID.x
 uint exchange(uint x) { tile[lane] = x; barrier(); x = tile[lane ^ 1]; barrier(); return x; }
 uint exchange_or_nine(uint x) { if (id >= limit) return 9; return exchange(x); }
 void sum(uint count, inout uint x) { for (uint i = 0; i < count; i++) x += exchange(id); }
+uint entry(uint i) { return table[i]; }
+struct Work { uint own[4]; uint count; };
 uint half_of(uint x) { return (x + 1) / 2; }
 """
 
@@ -56,6 +58,24 @@ CASES = {
         5,
         0,
     ),
+    "a counter in a vector": (
+        """if (id >= limit) return; uvec2 p = uvec2(table[id], 0);
+        for (p.y = 0; p.y < n; p.y++) barrier(); result = p.x + p.y;""",
+        TABLE[IDS] + 3,
+        0,
+    ),
+    "a bound in a struct": (
+        """if (id >= limit) return; Work w; w.count = n; w.own[lane & 3] = table[id];
+        for (uint k = 0; k < w.count; k++) barrier(); result = w.own[lane & 3];""",
+        TABLE[IDS],
+        0,
+    ),
+    "one function for work and for steering": (
+        """uint x = entry(id); if (id >= limit) return; x += entry(id);
+        for (uint k = 0; k <= entry(n) % 3; k++) barrier(); result = x;""",
+        2 * TABLE[IDS],
+        0,
+    ),
     "second return behind a load": (
         "if (id >= limit) return; if (table[id] == 5000) return; result = exchange(id);",
         IDS ^ 1,
@@ -89,6 +109,17 @@ def test_an_early_return_is_repaired(device, name, prepare):
     for limit in [THREADS, 150, 64, 0]:
         actual = device.run(output, 3, (limit, 0, 0, 0))[1::4]
         np.testing.assert_array_equal(actual, np.where(limit > IDS, in_range, out_of_range))
+
+
+def test_a_loop_that_fills_another_component_does_not_steer(device):
+    body = """if (id >= limit) return; uvec2 v = uvec2(n, 0);
+        for (uint i = 0; i < limit - id; i++) v.y += 2;
+        for (uint k = 0; k < v.x; k++) barrier(); result = v.y;"""
+    actual = device.run(repaired(build(body)), 3, (150, 0, 0, 0))[1::4]
+
+    np.testing.assert_array_equal(actual, 2 * np.maximum(150 - IDS, 0))
+    # The optimizer carries the whole vector through the loop, which is endless out of range.
+    assert "its own" in lanewise.repair(optimize(build(body))).left[0].reason
 
 
 def counting_loads_of_the_table(module):
@@ -129,6 +160,10 @@ def test_a_loop_of_literals_needs_no_vote():
     )
 
 
+NESTED = """if (id >= limit) return; uvec2 v[2]; v[0].x = n; {}
+    for (uint k = 0; k < v[0].x; k++) barrier(); result = v[0].y;"""
+
+
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
@@ -142,11 +177,9 @@ def test_a_loop_of_literals_needs_no_vote():
             switch (n) { case 0: result = 1; default: result++; }""",
             "falls through",
         ),
-        (
-            """if (id >= limit) return;
-            uvec2 v = uvec2(n, table[id]); if (v.x > 2) result = exchange(v.y);""",
-            "its own",
-        ),
+        (NESTED.format("v[0].y = table[id];"), "its own"),
+        (NESTED.format("for (uint i = 0; i < limit - id; i++) v[0].y += i;"), "its own"),
+        (NESTED.format("v[0].y = n / (limit - id);"), "its own"),
     ],
 )
 def test_what_is_not_sure_to_be_safe_is_left(body, reason):
