@@ -16,6 +16,6 @@ endfunction()
 add_library(lanewise_audit OBJECT
     accesses.cpp affine.cpp analyze.cpp audit.cpp blocks.cpp constants.cpp decode.cpp describe.cpp
     downgrade.cpp flow.cpp function.cpp graph.cpp hazards.cpp instruction.cpp lattice.cpp lower.cpp
-    memory.cpp module.cpp read_file.cpp slots.cpp specialize.cpp subgroup_votes.cpp trace.cpp
-    types.cpp validate.cpp values.cpp)
+    memory.cpp module.cpp read_file.cpp side_effects.cpp slots.cpp specialize.cpp
+    subgroup_votes.cpp trace.cpp types.cpp validate.cpp values.cpp)
 lanewise_spirv_library(lanewise_audit)

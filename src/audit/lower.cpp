@@ -1,7 +1,7 @@
 #include "audit/lower.h"
 
-#include "audit/accesses.h"
 #include "audit/blocks.h"
+#include "audit/side_effects.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 
@@ -9,9 +9,6 @@
 
 namespace lanewise::auditing {
 namespace {
-
-/// Older headers lack it.
-constexpr Op untyped_pointer{4417};
 
 /// Null for a function that is waiting for its callees.
 using Lowered = std::unordered_map<Id, const Function *>;
@@ -21,7 +18,10 @@ public:
     FunctionLowering(const Module &module, const Types &types, Budget &budget, Function &function,
                      Constants &constants, const Lowered &lowered, bool is_entry_point)
         : ValueBuilder(module, types, budget, function), constants_(constants), lowered_(lowered),
-          slots_(*this), accesses_(*this, slots_, constants, is_entry_point) {}
+          slots_(*this), accesses_(*this, slots_, constants, is_entry_point),
+          side_effects_(
+              *this, accesses_, [this](Id id) { return lowered_function(id); },
+              [this](Id id) { return is_in_scope(id); }) {}
 
     void run() {
         instruction = function.definition;
@@ -125,7 +125,7 @@ private:
         if (i.is_non_semantic) {
             return;
         }
-        if ((i.is_unknown && !i.ends_block) || uses_opaque_memory(i)) {
+        if ((i.is_unknown && !i.ends_block) || side_effects_.uses_opaque_pointer(i)) {
             return lower_other();
         }
         switch (i.op) {
@@ -191,102 +191,21 @@ private:
         define(compute(i.op));
     }
 
-    bool is_pointer(Id id) const {
-        const Id type = module.type_of(id);
-        return type != 0 && module.definition(id).op != Op::OpFunction &&
-               types[type].is(Op::OpTypePointer);
+    const Function *lowered_function(Id id) const {
+        const auto found = lowered_.find(id);
+        return found == lowered_.end() ? nullptr : found->second;
     }
 
-    /// Whether `i` goes through a pointer of a new type or from a new instruction, or into a value
-    /// of a new type.
-    bool uses_opaque_memory(const Instruction &i) const {
-        const bool accesses = is_between(i.op, Op::OpLoad, Op::OpCopyMemorySized) ||
-                              is_between(i.op, Op::OpAtomicLoad, Op::OpAtomicXor) ||
-                              is_access_chain(i.op);
-        return accesses && std::any_of(i.ids.begin(), i.ids.end(), [&](Id id) {
-                   return opaque_pointers_.count(id) != 0 || (id == i.ids[0] && !is_pointer(id));
-               });
-    }
-
-    /// Whether a word of an unknown instruction can be an operand. It may be a literal instead.
     bool is_in_scope(Id id) const {
         const auto found = values_.find(id);
         return module.definition(id).function == 0 ||
                (found != values_.end() && dominators_.dominates(found->second.block, block));
     }
 
-    static bool only_reads(Op op) {
-        return op == Op::OpLoad || op == Op::OpArrayLength || op == Op::OpSelect ||
-               op == Op::OpBitcast || op == Op::OpConvertPtrToU || is_access_chain(op) ||
-               op == Op::OpCooperativeMatrixLoadNV || op == Op::OpCooperativeMatrixLoadKHR ||
-               is_between(op, Op::OpVectorExtractDynamic, Op::OpCopyObject) ||
-               is_between(op, Op::OpPtrEqual, Op::OpPtrDiff);
-    }
-
-    /// Atomics are the usual case of an instruction that writes through its operands.
     void lower_other() {
-        const Instruction &i = *instruction;
-        const bool is_opaque = uses_opaque_memory(i);
-        for (const Id id : i.ids) {
-            if (const auto callee = lowered_.find(id); callee != lowered_.end() && callee->second) {
-                lower_callback(*callee->second);
-            } else if (only_reads(i.op) || (i.is_unknown && !is_in_scope(id))) {
-                continue;
-            } else if (const auto opaque = opaque_pointers_.find(id);
-                       opaque != opaque_pointers_.end()) {
-                accesses_.clobber_any(opaque->second);
-            } else if (is_pointer(id)) {
-                accesses_.clobber(id);
-            } else if (is_opaque && id == i.ids[0]) {
-                accesses_.clobber_any({});
-            }
+        if (Leaves result = side_effects_.lower(); instruction->type != 0) {
+            define(std::move(result));
         }
-        if (i.type == 0) {
-            return;
-        }
-        if ((i.is_unknown || is_opaque) &&
-            (is_pointer(i.result) || types[i.type].is(untyped_pointer))) {
-            note_opaque_pointer(i);
-        }
-        define(is_opaque ? parts_of(add(Kind::Varying), types[i.type]) : compute(i.op));
-    }
-
-    void note_opaque_pointer(const Instruction &i) {
-        std::vector<Id> origins;
-        for (const Id id : i.ids) {
-            if (const auto found = opaque_pointers_.find(id); found != opaque_pointers_.end()) {
-                origins.insert(origins.end(), found->second.begin(), found->second.end());
-            } else if (is_in_scope(id) && is_pointer(id)) {
-                origins.push_back(id);
-            }
-            budget.spend(origins.size());
-        }
-        opaque_pointers_[i.result] = std::move(origins);
-    }
-
-    /// An instruction that is given a function may call it with any arguments.
-    void lower_callback(const Function &callee) {
-        const size_t inputs = std::count_if(callee.nodes.begin(), callee.nodes.end(),
-                                            [](const Node &n) { return n.kind == Kind::Input; });
-        budget.spend(callee.nodes.size() / 4);
-        call(callee, Leaves(inputs, add(Kind::Varying)));
-        for (const Reference &reference : callee.references) {
-            const std::vector<bool> &written = reference.is_written;
-            if (reference.parameter == none &&
-                std::count(written.begin(), written.end(), true) != 0) {
-                accesses_.clobber(reference.variable);
-            }
-        }
-    }
-
-    Leaves call(const Function &callee, Leaves inputs) {
-        function.callees.push_back(&callee);
-        add(Kind::Call, std::move(inputs), function.callees.size() - 1);
-        Leaves outputs;
-        for (uint32_t k = 0; k < callee.outputs.size(); k++) {
-            outputs.push_back(add(Kind::Result, {}, k));
-        }
-        return outputs;
     }
 
     void branch_on(NodeId condition) {
@@ -430,12 +349,11 @@ private:
     const Lowered &lowered_;
     Slots slots_;
     Accesses accesses_;
+    SideEffects side_effects_;
 
     std::vector<BlockSource> sources_;
     DominatorTree dominators_;
     std::unordered_map<Id, Value> values_;
-    /// The pointers that the audit can't follow, each with the pointers that it was made from.
-    std::unordered_map<Id, std::vector<Id>> opaque_pointers_;
     std::vector<const Instruction *> phis_;
     uint32_t stopped_slot_ = 0;
     uint32_t result_slot_ = 0;

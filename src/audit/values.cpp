@@ -108,6 +108,16 @@ NodeId ValueBuilder::select(NodeId condition, NodeId if_true, NodeId if_false) {
     return if_true == if_false ? if_true : add(Kind::Select, {condition, if_true, if_false});
 }
 
+Leaves ValueBuilder::call(const Function &callee, Leaves inputs) {
+    function.callees.push_back(&callee);
+    add(Kind::Call, std::move(inputs), function.callees.size() - 1);
+    Leaves outputs;
+    for (uint32_t k = 0; k < callee.outputs.size(); k++) {
+        outputs.push_back(add(Kind::Result, {}, k));
+    }
+    return outputs;
+}
+
 Leaves ValueBuilder::parts_of(NodeId whole, const Type &type) {
     Leaves leaves(type.leaves, whole);
     for (uint32_t i = 0; type.leaves > 1 && i < type.leaves; i++) {

@@ -28,6 +28,9 @@ public:
     NodeId equals(NodeId index, uint64_t value);
     NodeId select(NodeId condition, NodeId if_true, NodeId if_false);
 
+    /// Returns the callee's outputs.
+    Leaves call(const Function &callee, Leaves inputs);
+
     /// Distinct leaves that each depend on `whole`.
     Leaves parts_of(NodeId whole, const Type &type);
 

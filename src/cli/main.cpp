@@ -53,13 +53,9 @@ CLI::App &add_audit(CLI::App &app, AuditArguments &arguments) {
         ->transform(unprotected)
         ->required();
     add_host_options(audit, arguments.host);
-    std::vector<std::string> kinds;
-    for (const FindingKind &kind : finding_kinds) {
-        kinds.emplace_back(kind.name);
-    }
     audit.add_option("--kind", arguments.kinds, "Report only this kind. It can be repeated.")
         ->transform(unprotected)
-        ->check(CLI::IsMember(kinds))
+        ->check(CLI::IsMember(kind_names()))
         ->delimiter(',')
         ->allow_extra_args(false);
     CLI::Option *baseline = add_text(audit, "--baseline", arguments.baseline, "FILE",

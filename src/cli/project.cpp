@@ -5,6 +5,8 @@
 #include "cli/kinds.h"
 #include "cli/paths.h"
 
+#include <fmt/ranges.h>
+
 namespace lanewise::cli {
 namespace {
 
@@ -42,14 +44,10 @@ AuditOptions read_options(const Field &entry) {
 }
 
 std::string read_kind(const Field &field) {
-    std::string names;
-    for (const FindingKind &kind : finding_kinds) {
-        if (field.text() == kind.name) {
-            return kind.name;
-        }
-        names += std::string(names.empty() ? "" : ", ") + kind.name;
+    if (find_kind(field.text()) == nullptr) {
+        field.fail(fmt::format("has to be one of {}", fmt::join(kind_names(), ", ")));
     }
-    field.fail("has to be one of " + names);
+    return field.text();
 }
 
 std::string read_pattern(const Field &field) {

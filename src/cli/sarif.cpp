@@ -54,8 +54,7 @@ Json result_of(const SourceFinding &found, bool has_baseline) {
     Json result = {
         {"ruleId", finding.kind},
         {"level", finding.is_note ? "note" : "error"},
-        {"message", message(fmt::format("At this {}, {}. {}", finding.steps[0].role,
-                                        finding.steps[0].description, finding.fix))},
+        {"message", message(fmt::format("{}. {}", find_kind(finding.kind)->summary, finding.fix))},
         {"locations", Json::array({location(finding.steps[0], found.modules[0])})},
         {"suppressions", Json::array()},
         {"properties", {{"entryPoint", finding.entry_point}, {"modules", found.modules}}}};

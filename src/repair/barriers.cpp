@@ -12,8 +12,10 @@
 namespace lanewise::repairing {
 namespace {
 
-/// Each attempt finds at least one more divergent branch, and takes an audit.
-constexpr int max_attempts = 32;
+/// Each attempt finds at least one more divergent branch, and takes an audit. A small module gets
+/// more of them, for about the same time.
+constexpr size_t least_attempts = 32;
+constexpr size_t words_in_all_attempts = 4'000'000;
 
 struct Attempt {
     BarrierRepair repair;
@@ -91,7 +93,9 @@ BarrierRepair repair_barriers(const Module &module, const auditing::Analysis &an
     for (const Instruction *branch : divergent_branches(analysis)) {
         branches.insert(branch->offset);
     }
-    for (int attempts = 0; attempts < max_attempts; attempts++) {
+    const size_t max_attempts =
+        std::max(least_attempts, words_in_all_attempts / module.words().size());
+    for (size_t attempts = 0; attempts < max_attempts; attempts++) {
         Attempt attempt = park_at(module, calls, branches);
         const Edited &edited = attempt.repair.edited;
         const Module output(edited.words.data(), edited.words.size() * sizeof(uint32_t));

@@ -7,6 +7,9 @@ namespace {
 
 constexpr Label running = 0;
 
+/// Each vote nests the rest of its sequence one level deeper.
+constexpr size_t max_votes = 256;
+
 Sequence as_sequence(Statements statements) {
     Sequence sequence;
     append(sequence, std::move(statements));
@@ -80,6 +83,9 @@ Id Guards::is_anyone_running(Sequence &out) {
     if (editor_.module().has_capability(spv::Capability::WorkgroupMemoryExplicitLayoutKHR)) {
         throw Unrepairable("The repair needs a word of shared memory for a vote, and the shader's "
                            "shared blocks all start at one address, which leaves no room for it.");
+    }
+    if (++votes_ > max_votes) {
+        throw Unrepairable(fmt::format("The repair would need more than {} votes.", max_votes));
     }
     if (ballot_ == 0) {
         ballot_ = editor_.add_variable(spv::StorageClass::Workgroup, uint_);

@@ -39,6 +39,7 @@ private:
     /// The label that the invocation is parked for, or zero while it runs.
     Id flag_;
     Id ballot_ = 0;
+    size_t votes_ = 0;
 
     FunctionTree *tree_ = nullptr;
     Id flag_on_entry_ = 0;

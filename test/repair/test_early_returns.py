@@ -3,7 +3,8 @@ import re
 import numpy as np
 import pytest
 from device import LANES, TABLE, THREADS
-from shaders import compile_glsl, disassemble, glsl, kinds, optimize, pipe, validate
+from large_modules import SHAPES
+from shaders import assemble, compile_glsl, disassemble, glsl, kinds, optimize, pipe, validate
 
 import lanewise
 
@@ -206,6 +207,34 @@ def test_bindings_constants_and_lines_stay(flag, environment):
 
     for kept in [r"OpDecorate .*", r"OpSpecConstant.*", r"OpLine .*", r"DebugLine .*"]:
         assert set(re.findall(kept, after)) == set(re.findall(kept, before))
+
+
+def test_two_entry_points_share_a_repaired_function():
+    functions = """%other = OpFunction %void None %Action %a = OpLabel
+        %s = OpFunctionCall %void %f OpReturn OpFunctionEnd
+        %f = OpFunction %void None %Action %b = OpLabel
+        %i = OpLoad %uint %index %first = OpIEqual %bool %i %c0
+        OpSelectionMerge %e None OpBranchConditional %first %d %e
+        %d = OpLabel OpReturn %e = OpLabel BARRIER OpReturn OpFunctionEnd"""
+    entry_point = 'OpEntryPoint GLCompute %other "other" %index'
+    size = "OpExecutionMode %other LocalSize 8 8 1"
+    repaired(assemble("%r = OpFunctionCall %void %f OpReturn", functions, "", size, entry_point))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_large_module_is_repaired_or_left(shape):
+    report = lanewise.repair(shape(20_000))
+    assert kinds(report.spirv) == {left.finding.kind for left in report.left}
+
+
+def test_the_returns_of_an_unrolled_loop():
+    repaired(build("".join(f"if (id + {k} >= limit) return; barrier();" for k in range(64))))
+
+
+def test_too_many_votes():
+    steps = "if (n == 7) return; for (uint i = 0; i < n; i++) barrier();" * 300
+    module = build(f"if (id < limit) {{ {steps} }} result = 1;")
+    assert "256 votes" in lanewise.repair(module).left[0].reason
 
 
 def test_images_and_samplers_cross_a_barrier():
