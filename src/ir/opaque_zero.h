@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/bindings.h"
+#include "ir/kernel.h"
 
 namespace lanewise {
 
@@ -24,6 +25,24 @@ private:
     Expr value_;
     Bindings &definition_;
     Expr variable_;
+};
+
+/// The base of a pass that adds an opaque zero to values, in a kernel whose arguments have been
+/// bound.
+template <typename Base>
+class OpaqueZeroMutator : public Base {
+public:
+    /// Runs the pass, and defines at the kernel's start what it has used.
+    Stmt rewrite(const Stmt &kernel) { return with_prologue(this->apply(kernel), prologue_); }
+
+protected:
+    Expr zero(Type type) { return zero_.as(type); }
+    Expr plus_zero(const Expr &value) { return Add::make(value, zero(value.type())); }
+    Bindings &prologue() { return prologue_; }
+
+private:
+    Bindings prologue_;
+    OpaqueZero zero_ = OpaqueZero::from_launch(prologue_);
 };
 
 }  // namespace lanewise

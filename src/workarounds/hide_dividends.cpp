@@ -1,17 +1,12 @@
 #include "workarounds/hide_dividends.h"
 
-#include "ir/kernel.h"
 #include "ir/mutator.h"
 #include "ir/opaque_zero.h"
 
 namespace lanewise {
 namespace {
 
-class DividendHider : public DeviceCodeMutator {
-public:
-    Stmt rewrite(const Stmt &kernel) { return with_prologue(apply(kernel), prologue_); }
-
-private:
+class DividendHider : public OpaqueZeroMutator<DeviceCodeMutator> {
     using DeviceCodeMutator::visit;
 
     Expr visit(const Call *op) override {
@@ -20,13 +15,9 @@ private:
             return DeviceCodeMutator::visit(op);
         }
         const Expr dividend = mutate(op->args[0]);
-        return Call::make(op->type, op->name,
-                          {Add::make(dividend, zero_.as(op->type)), mutate(op->args[1])},
+        return Call::make(op->type, op->name, {plus_zero(dividend), mutate(op->args[1])},
                           op->call_type);
     }
-
-    Bindings prologue_;
-    OpaqueZero zero_ = OpaqueZero::from_launch(prologue_);
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "workarounds/hide_float16_roundings.h"
 
 #include "ir/expressions.h"
-#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
 #include "ir/opaque_zero.h"
@@ -9,11 +8,9 @@
 namespace lanewise {
 namespace {
 
-class HideFloat16Roundings : public DeviceCodeMutator {
+class HideFloat16Roundings : public OpaqueZeroMutator<DeviceCodeMutator> {
 public:
     explicit HideFloat16Roundings(const Stmt &kernel) : memory_(find_kernel_memory(kernel)) {}
-
-    Stmt rewrite(const Stmt &kernel) { return with_prologue(apply(kernel), prologue_); }
 
 private:
     using DeviceCodeMutator::visit;
@@ -24,8 +21,8 @@ private:
             return rounded;
         }
         if (!negative_zero_.defined()) {
-            const Expr bits = zero_.as(Int(32)) | std::numeric_limits<int32_t>::min();
-            negative_zero_ = prologue_.bind(cast(Float(16), reinterpret(Float(32), bits)), "zero");
+            const Expr bits = zero(Int(32)) | std::numeric_limits<int32_t>::min();
+            negative_zero_ = prologue().bind(cast(Float(16), reinterpret(Float(32), bits)), "zero");
         }
         return Call::make(op->type, Call::strict_add,
                           {rounded, broadcast_to(negative_zero_, op->type.lanes())},
@@ -41,8 +38,6 @@ private:
     }
 
     const KernelMemory memory_;
-    Bindings prologue_;
-    OpaqueZero zero_ = OpaqueZero::from_launch(prologue_);
     Expr negative_zero_;
     const Cast *stored_ = nullptr;
 };

@@ -2,22 +2,16 @@
 
 #include "ir/bindings.h"
 #include "ir/constant_lanes.h"
-#include "ir/kernel.h"
 #include "ir/opaque_zero.h"
 
 namespace lanewise {
 namespace {
 
-class AddendHider : public ConstantTracker {
-public:
-    Stmt rewrite(const Stmt &kernel) { return with_prologue(apply(kernel), prologue_); }
-
-private:
+class AddendHider : public OpaqueZeroMutator<ConstantTracker> {
     using ConstantTracker::visit;
 
     Expr hide(const Expr &operand) {
-        return constant_lanes(operand, scope()) ? Add::make(operand, zero_.as(operand.type()))
-                                                : mutate(operand);
+        return constant_lanes(operand, scope()) ? plus_zero(operand) : mutate(operand);
     }
 
     template <typename Sum>
@@ -31,9 +25,6 @@ private:
 
     Expr visit(const Add *op) override { return visit_sum(op); }
     Expr visit(const Sub *op) override { return visit_sum(op); }
-
-    Bindings prologue_;
-    OpaqueZero zero_ = OpaqueZero::from_launch(prologue_);
 };
 
 }  // namespace

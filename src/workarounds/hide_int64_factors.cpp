@@ -2,7 +2,6 @@
 
 #include "ir/bindings.h"
 #include "ir/constant_lanes.h"
-#include "ir/kernel.h"
 #include "ir/opaque_zero.h"
 
 #include <algorithm>
@@ -12,18 +11,13 @@ namespace {
 
 constexpr int sign_bit_of_a_word = 31;
 
-class FactorHider : public ConstantTracker {
-public:
-    Stmt rewrite(const Stmt &kernel) { return with_prologue(apply(kernel), prologue_); }
-
-private:
+class FactorHider : public OpaqueZeroMutator<ConstantTracker> {
     using ConstantTracker::visit;
 
     Expr hide_if_it_has(int64_t lane, const Expr &operand) {
         const ConstantLanes lanes = constant_lanes(operand, scope()).value_or(ConstantLanes());
-        return std::count(lanes.begin(), lanes.end(), lane) != 0
-                   ? Add::make(operand, zero_.as(operand.type()))
-                   : mutate(operand);
+        return std::count(lanes.begin(), lanes.end(), lane) != 0 ? plus_zero(operand)
+                                                                 : mutate(operand);
     }
 
     Expr visit(const Mul *op) override {
@@ -43,9 +37,6 @@ private:
         return Call::make(op->type, op->name,
                           {value, hide_if_it_has(sign_bit_of_a_word, op->args[1])}, op->call_type);
     }
-
-    Bindings prologue_;
-    OpaqueZero zero_ = OpaqueZero::from_launch(prologue_);
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "workarounds/hide_negations.h"
 
 #include "ir/bindings.h"
-#include "ir/kernel.h"
 #include "ir/kernel_memory.h"
 #include "ir/mutator.h"
 #include "ir/opaque_zero.h"
@@ -23,11 +22,9 @@ enum Form : uint8_t {
 
 using Forms = unsigned;
 
-class HideNegations : public ScopedMutator<Forms> {
+class HideNegations : public OpaqueZeroMutator<ScopedMutator<Forms>> {
 public:
     explicit HideNegations(const Stmt &kernel) : memory_(find_kernel_memory(kernel)) {}
-
-    Stmt rewrite(const Stmt &kernel) { return with_prologue(apply(kernel), prologue_); }
 
 private:
     using ScopedMutator::visit;
@@ -46,9 +43,7 @@ private:
         return {std::move(value), forms_};
     }
 
-    Operand hidden(const Operand &operand) {
-        return {Add::make(operand.value, zero_.as(operand.value.type())), 0};
-    }
+    Operand hidden(const Operand &operand) { return {plus_zero(operand.value), 0}; }
 
     /// Mutates the operands of an operation of form `plain`, or `of_negation` if it takes one.
     std::pair<Expr, Expr> mutate_choices(const Expr &first, const Expr &second, Forms plain,
@@ -144,8 +139,6 @@ private:
     const KernelMemory memory_;
 
     Forms forms_ = 0;  // of the operand that is being mutated, so far
-    Bindings prologue_;
-    OpaqueZero zero_ = OpaqueZero::from_launch(prologue_);
 };
 
 }  // namespace
