@@ -62,34 +62,21 @@ private:
         function_.version = std::max(function_.version, version);
     }
 
-    void print_single(const Stmt &s) override {
-        if (const auto *store = s.as<Store>()) {
-            const std::string value = print(store->value);
-            out_.line(fmt::format("{} = {};",
-                                  element(store->name, store->value.type(), store->index), value));
-        } else if (const auto *branch = s.as<IfThenElse>()) {
-            out_.block("if (" + print(branch->condition) + ")", [&] { print(branch->then_case); });
-            if (branch->else_case.defined()) {
-                out_.block("else", [&] { print(branch->else_case); });
-            }
-        } else if (const auto *loop = s.as<For>()) {
-            print_loop(loop);
-        } else if (const std::optional<Barrier> barrier = Barrier::match(s)) {
-            print_barrier(*barrier);
-        } else if (const auto *evaluate = s.as<Evaluate>()) {
-            print_effect(evaluate->value);
-        } else if (const std::optional<CompareAndSwapLoop> swap = CompareAndSwapLoop::match(s)) {
-            print_compare_and_swap_loop(*swap);
-        } else if (const auto *allocate = s.as<Allocate>()) {
-            print_allocation(allocate);
-        } else if (const auto *marker = s.as<ProducerConsumer>()) {
-            print(marker->body);
-        } else if (!s.as<Free>()) {
-            unknown(s);
+    void refuse_statement(const Stmt &s) const override { unknown(s); }
+
+    void print_store(const Store *op) override {
+        const std::string value = print(op->value);
+        out_.line(fmt::format("{} = {};", element(op->name, op->value.type(), op->index), value));
+    }
+
+    void print_branch(const IfThenElse *op) override {
+        out_.block("if (" + print(op->condition) + ")", [&] { print(op->then_case); });
+        if (op->else_case.defined()) {
+            out_.block("else", [&] { print(op->else_case); });
         }
     }
 
-    void print_allocation(const Allocate *op) {
+    void print_allocation(const Allocate *op) override {
         std::string name;
         if (op->memory_type == MemoryType::GPUShared) {
             signature_.declare_shared(op);
@@ -102,7 +89,7 @@ private:
         print(op->body);
     }
 
-    void print_loop(const For *op) {
+    void print_loop(const For *op) override {
         if (op->for_type == ForType::Serial) {
             print_serial_loop(op);
             return;
@@ -133,7 +120,7 @@ private:
                    [&] { print(op->body); });
     }
 
-    void print_barrier(const Barrier &barrier) {
+    void print_barrier(const Barrier &barrier) override {
         const bool device = (barrier.fences & Barrier::Device) != 0;
         const bool shared = (barrier.fences & Barrier::Shared) != 0;
         out_.line(fmt::format("threadgroup_barrier({});", device && shared ? "BOTH_FENCES"
@@ -142,7 +129,7 @@ private:
                                                                    : "mem_flags::mem_none"));
     }
 
-    void print_effect(const Expr &e) {
+    void print_effect(const Expr &e) override {
         if (as_intrinsic(e, Intrinsic::Return)) {
             out_.line("return;");
         } else if (!is_const(e)) {
@@ -150,7 +137,7 @@ private:
         }
     }
 
-    void print_compare_and_swap_loop(const CompareAndSwapLoop &swap) {
+    void print_compare_and_swap_loop(const CompareAndSwapLoop &swap) override {
         const Load *load = swap.load();
         const std::string pointer = atomic_pointer(load->name, load->type, load->index);
         const std::string found = out_.effect(

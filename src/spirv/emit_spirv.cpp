@@ -61,32 +61,20 @@ private:
 
     bool is_reachable() const override { return function_.reachable(); }
 
-    void print_single(const Stmt &s) override {
-        if (const auto *store = s.as<Store>()) {
-            const Id value = print(store->value);
-            cells_.store(address(store->name, store->value.type(), store->index), value);
-        } else if (const auto *branch = s.as<IfThenElse>()) {
-            print_branch(branch);
-        } else if (const auto *loop = s.as<For>()) {
-            print_loop(loop);
-        } else if (const std::optional<Barrier> barrier = Barrier::match(s)) {
-            print_barrier(*barrier);
-        } else if (const auto *evaluate = s.as<Evaluate>()) {
-            print_effect(evaluate->value);
-        } else if (const std::optional<CompareAndSwapLoop> swap = CompareAndSwapLoop::match(s)) {
-            print_compare_and_swap_loop(*swap);
-        } else if (const auto *allocate = s.as<Allocate>()) {
-            print_allocation(allocate);
-        } else if (const auto *marker = s.as<ProducerConsumer>()) {
-            std::string &func = module_.capabilities().func;
-            const ScopedValue<std::string> blame(func, marker->is_producer ? marker->name : func);
-            print(marker->body);
-        } else if (!s.as<Free>()) {
-            unknown(s);
-        }
+    void refuse_statement(const Stmt &s) const override { unknown(s); }
+
+    void print_store(const Store *op) override {
+        const Id value = print(op->value);
+        cells_.store(address(op->name, op->value.type(), op->index), value);
     }
 
-    void print_allocation(const Allocate *op) {
+    void print_marker(const ProducerConsumer *op) override {
+        std::string &func = module_.capabilities().func;
+        const ScopedValue<std::string> blame(func, op->is_producer ? op->name : func);
+        print(op->body);
+    }
+
+    void print_allocation(const Allocate *op) override {
         if (const std::optional<MatrixArray> matrices = MatrixArray::match(op)) {
             matrices_.declare(*matrices);
             print(op->body);
@@ -97,7 +85,7 @@ private:
         resources_.pop_array(op);
     }
 
-    void print_branch(const IfThenElse *op) {
+    void print_branch(const IfThenElse *op) override {
         std::function<void()> otherwise;
         if (op->else_case.defined()) {
             otherwise = [&] { print(op->else_case); };
@@ -106,7 +94,7 @@ private:
             print(op->condition), [&] { print(op->then_case); }, otherwise);
     }
 
-    void print_loop(const For *op) {
+    void print_loop(const For *op) override {
         if (op->for_type == ForType::Serial) {
             print_serial_loop(op);
             return;
@@ -148,7 +136,7 @@ private:
         });
     }
 
-    void print_effect(const Expr &e) {
+    void print_effect(const Expr &e) override {
         if (as_intrinsic(e, Intrinsic::Return)) {
             function_.return_from_thread();
         } else if (e.as<Call>() && effect_of(e.as<Call>()) == Effect::MatrixAccess) {
@@ -159,7 +147,7 @@ private:
         }
     }
 
-    void print_barrier(const Barrier &barrier) {
+    void print_barrier(const Barrier &barrier) override {
         using Semantics = spv::MemorySemanticsMask;
         uint32_t semantics = 0;
         if ((barrier.fences & Barrier::Device) != 0) {
@@ -174,7 +162,7 @@ private:
                             {workgroup, workgroup, module_.uint_constant(semantics)});
     }
 
-    void print_compare_and_swap_loop(const CompareAndSwapLoop &swap) {
+    void print_compare_and_swap_loop(const CompareAndSwapLoop &swap) override {
         const Load *load = swap.load();
         const Type type = load->type;
         const AtomicAccess access = atomic_access(load->name, type, load->index);
