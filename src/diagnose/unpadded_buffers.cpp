@@ -3,6 +3,7 @@
 #include "device/profile.h"
 #include "ir/kernel.h"
 #include "ir/kernel_memory.h"
+#include "ir/nodes.h"
 #include "ir/statements.h"
 
 namespace lanewise {
@@ -33,8 +34,7 @@ Stmt replace_allocator(const Stmt &s, const std::set<std::string> &names, const 
     if (!array || names.count(array->name) == 0 || !array->new_expr.same_as(from)) {
         return result;
     }
-    return Allocate::make(array->name, array->type, array->memory_type, array->extents,
-                          array->condition, array->body, to, array->free_function, array->padding);
+    return with_allocator(array, to);
 }
 
 }  // namespace

@@ -45,6 +45,12 @@ Stmt with_body(const Allocate *array, const Stmt &body) {
     return body.same_as(array->body) ? array : with_shape(array, array->type, array->extents, body);
 }
 
+Stmt with_allocator(const Allocate *array, const Expr &new_expr) {
+    return Allocate::make(array->name, array->type, array->memory_type, array->extents,
+                          array->condition, array->body, new_expr, array->free_function,
+                          array->padding);
+}
+
 Stmt with_shape(const Allocate *array, Type type, const std::vector<Expr> &extents,
                 const Stmt &body) {
     return Allocate::make(array->name, type, array->memory_type, extents, array->condition, body,

@@ -33,6 +33,7 @@ inline Stmt make_array(const std::string &name, Type type, MemoryType memory, co
 
 /// `array` with some of its parts replaced.
 Stmt with_body(const Allocate *array, const Stmt &body);
+Stmt with_allocator(const Allocate *array, const Expr &new_expr);
 Stmt with_shape(const Allocate *array, Type type, const std::vector<Expr> &extents,
                 const Stmt &body);
 
