@@ -67,6 +67,10 @@ inline bool is_between(Op op, Op first, Op last) {
     return op >= first && op <= last;
 }
 
+inline bool is_integer_division(Op op) {
+    return op == Op::OpUDiv || op == Op::OpSDiv || is_between(op, Op::OpUMod, Op::OpSMod);
+}
+
 inline bool is_access_chain(Op op) {
     return is_between(op, Op::OpAccessChain, Op::OpPtrAccessChain) ||
            op == Op::OpInBoundsPtrAccessChain;

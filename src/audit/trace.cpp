@@ -34,8 +34,7 @@ bool is_index_arithmetic(const Operation &operation) {
         return operation.extended == GLSLstd450SAbs ||
                (operation.extended >= GLSLstd450UMin && operation.extended <= GLSLstd450SClamp);
     }
-    return op == Op::OpUDiv || op == Op::OpSDiv || (op >= Op::OpUMod && op <= Op::OpSMod) ||
-           (op >= Op::OpShiftRightLogical && op <= Op::OpNot);
+    return is_integer_division(op) || is_between(op, Op::OpShiftRightLogical, Op::OpNot);
 }
 
 }  // namespace

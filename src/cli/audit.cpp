@@ -4,6 +4,7 @@
 #include "cli/host_values.h"
 #include "cli/paths.h"
 #include "cli/project.h"
+#include "cli/steps.h"
 
 #include <algorithm>
 #include <iostream>
@@ -79,12 +80,9 @@ private:
     SourceFinding &merge(const std::string &path, const Finding &finding) {
         const std::optional<std::string> suppression = project_.suppression_of(path, finding);
         Identity identity{finding.kind, suppression, {}};
-        for (const FindingStep &step : finding.steps) {
-            if (&step == finding.steps.data() || step.role == "branch") {
-                const bool has_line = step.line != 0 && !step.file.empty();
-                std::get<2>(identity).emplace_back(has_line ? source_from({}, step.file) : path,
-                                                   has_line ? step.line : step.offset);
-            }
+        for (const FindingStep *step : places_of(finding)) {
+            std::get<2>(identity).emplace_back(has_line(*step) ? source_from({}, step->file) : path,
+                                               has_line(*step) ? step->line : step->offset);
         }
         SourceFinding *&found = by_identity_[identity];
         if (found == nullptr) {

@@ -16,9 +16,8 @@ constexpr uint32_t baseline_version = 1;
 /// zero.
 using Entry = std::tuple<std::string, std::string, uint32_t>;
 
-Entry entry_of(const SourceFinding &found, const std::string &baseline) {
+Entry entry_of(const SourceFinding &found, const std::filesystem::path &folder) {
     const FindingStep &site = found.finding.steps.front();
-    const std::filesystem::path folder = folder_of(baseline);
     const std::string file = site.file.empty() ? module_from(folder, found.modules.front())
                                                : source_from(folder, site.file);
     // This is the name as it reads back, if it is not UTF-8.
@@ -46,10 +45,11 @@ std::multiset<Entry> read_entries(const std::string &path) {
 
 size_t apply_baseline(const std::string &path, AuditRun &run) {
     run.has_baseline = true;
+    const std::filesystem::path folder = folder_of(path);
     std::multiset<Entry> entries = read_entries(path);
     for (const bool is_line_exact : {true, false}) {
         for (SourceFinding &found : run.findings) {
-            const auto [kind, file, line] = entry_of(found, path);
+            const auto [kind, file, line] = entry_of(found, folder);
             const auto entry = is_line_exact ? entries.find({kind, file, line})
                                              : entries.lower_bound({kind, file, 0});
             if (!found.is_accepted() && entry != entries.end() && std::get<0>(*entry) == kind &&
@@ -74,11 +74,12 @@ void write_baseline(const std::string &path, AuditRun &run) {
         }
     }
     run.has_baseline = true;
+    const std::filesystem::path folder = folder_of(path);
     std::multiset<Entry> entries;
     for (SourceFinding &found : run.findings) {
         if (!found.suppression) {
             found.is_in_baseline = true;
-            entries.insert(entry_of(found, path));
+            entries.insert(entry_of(found, folder));
         }
     }
     Json findings = Json::array();

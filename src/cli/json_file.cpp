@@ -48,6 +48,12 @@ void Field::fail(const std::string &problem) const {
     throw std::runtime_error(fmt::format("{} {}.", place_, problem));
 }
 
+void Field::require_object() const {
+    if (!value_.is_object()) {
+        fail("has to be an object, in { }");
+    }
+}
+
 void Field::allow_only(const std::vector<std::string> &keys) const {
     for (const auto &[key, value] : members()) {
         if (std::count(keys.begin(), keys.end(), key) == 0) {
@@ -57,9 +63,7 @@ void Field::allow_only(const std::vector<std::string> &keys) const {
 }
 
 std::optional<Field> Field::find(const std::string &key) const {
-    if (!value_.is_object()) {
-        fail("has to be an object, in { }");
-    }
+    require_object();
     return value_.contains(key) ? std::optional<Field>({value_.at(key), place_ + ": " + key})
                                 : std::nullopt;
 }
@@ -84,9 +88,7 @@ std::vector<Field> Field::elements() const {
 }
 
 std::vector<std::pair<std::string, Field>> Field::members() const {
-    if (!value_.is_object()) {
-        fail("has to be an object, in { }");
-    }
+    require_object();
     std::vector<std::pair<std::string, Field>> fields;
     for (const auto &member : value_.items()) {
         fields.emplace_back(member.key(), Field(member.value(), place_ + ": " + member.key()));

@@ -34,6 +34,8 @@ public:
     uint32_t number(uint32_t least) const;
 
 private:
+    void require_object() const;
+
     const Json &value_;
     std::string place_;
 };

@@ -4,6 +4,7 @@
 #include "cli/json_file.h"
 #include "cli/kinds.h"
 #include "cli/paths.h"
+#include "cli/steps.h"
 
 #include <fmt/ranges.h>
 
@@ -99,8 +100,9 @@ Project::Project(const std::optional<std::string> &path) {
 
 AuditOptions Project::options_for(const std::string &module) {
     AuditOptions options;
+    const std::string path = settings_.empty() ? "" : module_from(folder_, module);
     for (Setting &setting : settings_) {
-        if (matches(setting.modules, module_from(folder_, module))) {
+        if (matches(setting.modules, path)) {
             setting.is_used = true;
             options = overlay(options, setting.options);
         }
@@ -110,17 +112,18 @@ AuditOptions Project::options_for(const std::string &module) {
 
 std::optional<std::string> Project::suppression_of(const std::string &module,
                                                    const Finding &finding) {
+    const std::string path = suppressions_.empty() ? "" : module_from(folder_, module);
+    // One early return may be the cause of many barriers' findings, so its line serves too.
+    const std::vector<const FindingStep *> places = places_of(finding);
     for (Suppression &suppression : suppressions_) {
-        // One early return may be the cause of many barriers' findings, so its line serves too.
-        const auto is_named = [&](const FindingStep &step) {
-            return (&step == finding.steps.data() || step.role == "branch") && !step.file.empty() &&
-                   matches(suppression.source, source_from(folder_, step.file)) &&
-                   (suppression.line == 0 || suppression.line == step.line);
+        const auto is_named = [&](const FindingStep *step) {
+            return !step->file.empty() &&
+                   matches(suppression.source, source_from(folder_, step->file)) &&
+                   (suppression.line == 0 || suppression.line == step->line);
         };
         if ((suppression.kind.empty() || suppression.kind == finding.kind) &&
-            matches(suppression.modules, module_from(folder_, module)) &&
-            (suppression.source.empty() ||
-             std::any_of(finding.steps.begin(), finding.steps.end(), is_named))) {
+            matches(suppression.modules, path) &&
+            (suppression.source.empty() || std::any_of(places.begin(), places.end(), is_named))) {
             suppression.is_used = true;
             return suppression.reason;
         }

@@ -3,6 +3,7 @@
 #include "cli/json_file.h"
 #include "cli/kinds.h"
 #include "cli/paths.h"
+#include "cli/steps.h"
 
 #include <fmt/format.h>
 
@@ -37,11 +38,10 @@ Json artifact(const std::string &name) {
 }
 
 Json location(const FindingStep &step, const std::string &module) {
-    const bool has_line = step.line != 0 && !step.file.empty();
     Json result = {{"physicalLocation",
-                    {{"artifactLocation", artifact(has_line ? step.file : module)},
-                     {"region", has_line ? Json{{"startLine", step.line}}
-                                         : Json{{"byteOffset", step.offset}}}}},
+                    {{"artifactLocation", artifact(has_line(step) ? step.file : module)},
+                     {"region", has_line(step) ? Json{{"startLine", step.line}}
+                                               : Json{{"byteOffset", step.offset}}}}},
                    {"message", message(step.role + ": " + step.description)}};
     if (!step.function.empty()) {
         result["logicalLocations"].push_back({{"name", step.function}, {"kind", "function"}});

@@ -12,10 +12,6 @@ namespace {
 
 using auditing::is_between;
 
-bool is_division(Op op) {
-    return op == Op::OpUDiv || op == Op::OpSDiv || is_between(op, Op::OpUMod, Op::OpSMod);
-}
-
 /// Whether the result depends on the operands alone.
 bool is_arithmetic(const Module &module, const Statement &statement) {
     const Op op = statement.op;
@@ -248,7 +244,7 @@ private:
         }
         if (is_arithmetic(module_, statement)) {
             const auto is_literal = [&](Id id) { return values.is_literal(id); };
-            if ((is_division(op) || auditing::is_access_chain(op)) &&
+            if ((auditing::is_integer_division(op) || auditing::is_access_chain(op)) &&
                 !std::all_of(ids.begin() + 1, ids.end(), is_literal)) {
                 set(item.is_risky);
                 premises_.uniform_results.insert(statement.result);
